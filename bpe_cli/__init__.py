@@ -1,0 +1,20 @@
+"""Byte-pair encoding for machine-translation corpora. See docs/python.md."""
+
+from typing import TYPE_CHECKING
+
+from bpe_cli.errors import BpeError
+
+if TYPE_CHECKING:
+    from bpe_cli.api import BPE, decode, learn_bpe, read_vocabulary
+
+__all__ = ["BPE", "BpeError", "decode", "learn_bpe", "read_vocabulary"]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    """Import the API on first use, so that each command loads only the kernels it needs."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from bpe_cli import api
+
+    return getattr(api, name)

@@ -1,0 +1,24 @@
+"""Everything that goes wrong through no fault of the program."""
+
+
+class BpeError(ValueError):
+    """Bad data, described in one line for the user."""
+
+
+class UsageError(BpeError):
+    """Options that are wrong, or make no sense together."""
+
+
+class TextError(BpeError):
+    """Bad data at a byte offset. The code that knows the file turns the offset into a line."""
+
+    def __init__(self, message: str, offset: int = 0) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+def quoted(text: str | bytes) -> str:
+    """Show a user's text in a message: on one line, and not too much of it."""
+    most = 60
+    shown = text[: 4 * most].decode(errors="replace") if isinstance(text, bytes) else text
+    return repr(shown if len(shown) <= most else shown[:most] + "...")

@@ -1,0 +1,11 @@
+from bpe_cli.kernels.machine cimport isize, u8, u32
+from bpe_cli.kernels.memory cimport Buffer
+
+cdef class Alphabet:
+    cdef bint bytewise
+    cdef bint glued_mark
+    cdef bint lone_mark
+    cdef Buffer respelling
+
+    cdef isize spell(self, u8* text, isize start, isize end, u32* symbols, u32* ends) noexcept nogil
+    cdef u32 symbol_named(self, u8* name, isize length) noexcept nogil

@@ -1,0 +1,97 @@
+"""Word tables as counts: an entry's value is how often the word occurred.
+
+`first_seen` is the byte offset of its first occurrence in the whole input, so tables that threads
+fill from different blocks can be added up in any order.
+"""
+
+from collections.abc import Iterable
+
+import cython
+from cython import NULL, address, cast, cclass, declare, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import Batch, Entry
+from cython.cimports.bpe_cli.kernels.machine import isize, u64
+from cython.cimports.bpe_cli.kernels.memory import Buffer
+from cython.cimports.bpe_cli.kernels.scan import Scanner
+from cython.cimports.bpe_cli.kernels.table import WordTable
+from cython.cimports.bpe_cli.kernels.utf8 import check_utf8
+from cython.cimports.libc.stdint import UINT64_MAX
+
+
+def add_count(entry: pointer[Entry], count: u64, seen_at: u64) -> cython.void:
+    """Counts stop at the largest 64-bit number, which the learner refuses, and never wrap."""
+    entry.value += min(count, UINT64_MAX - entry.value)
+    entry.first_seen = min(entry.first_seen, seen_at)
+
+
+@final
+@cclass
+class WordCounter:
+    """One thread's means to count the words of running text."""
+
+    scanner: Scanner
+    batch: Batch
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+
+    def count(self, block: Buffer, block_offset: u64, counts: WordTable) -> None:
+        batch = address(self.batch)
+        position: isize = 0
+        with nogil:
+            while position < block.size:
+                position = self.scanner.scan(block.data, position, block.size, batch)
+                counts.add_all(batch)
+                for miss in range(batch.miss_count):
+                    i = batch.misses[miss]
+                    check_utf8(batch.text, batch.starts[i], batch.ends[i])
+                    add_count(batch.entries[i], 0, block_offset + batch.starts[i])
+                for word in range(batch.count):
+                    batch.entries[word].value += 1
+
+
+def add_counts(total: WordTable, counts: WordTable, weight: u64 = 1, later: u64 = 0) -> None:
+    """Add `counts`, times `weight`, to `total`, as if first seen that many bytes `later`."""
+    memory = Buffer()
+    batch = cast(pointer[Batch], memory.reserve(2 * cython.sizeof(Batch)))
+    listed = batch + 1
+    largest: u64 = UINT64_MAX // weight
+    offset: isize = 0
+    with nogil:
+        while offset < counts.arena.size:
+            offset = counts.list_entries(offset, counts.arena.size, listed)
+            batch.text, batch.count = listed.text, listed.count
+            for i in range(listed.count):
+                batch.starts[i], batch.ends[i] = listed.starts[i], listed.ends[i]
+            total.add_all(batch)
+            for i in range(listed.count):
+                entry = listed.entries[i]
+                count = entry.value * weight if entry.value <= largest else UINT64_MAX
+                add_count(batch.entries[i], count, entry.first_seen + later)
+
+
+def count_tokens(counts: WordTable, missing_from: WordTable | None = None) -> int:
+    """The sum of the counts, or of those whose words another table lacks."""
+    memory = Buffer()
+    batch = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
+    total = declare(Entry)
+    total.value = total.first_seen = 0
+    offset: isize = 0
+    with nogil:
+        while offset < counts.arena.size:
+            offset = counts.list_entries(offset, counts.arena.size, batch)
+            for i in range(batch.count):
+                entry = batch.entries[i]
+                if missing_from is None or missing_from.find(entry.text, entry.length) == NULL:
+                    add_count(address(total), entry.value, 0)
+    return cast(int, total.value)
+
+
+def table_of(words: Iterable[str]) -> WordTable:
+    """A table of these words, for looking them up."""
+    table = WordTable()
+    text = Buffer()
+    for word in words:
+        if word:
+            text.load(word.encode())
+            table.add(text.data, text.size)
+    return table

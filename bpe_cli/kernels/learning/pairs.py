@@ -1,0 +1,250 @@
+"""Each pair's count and positions, kept exact as merges are made.
+
+Merging `A B` at a boundary changes two other cells, at fixed distances: the one the width of A to
+the left, where `x A` becomes `x AB`, and the one the width of B to the right. So a merge is one
+pass for each side, which moves occurrences from old pairs to new ones. (In `A B A B` the middle
+cell simply moves twice.)
+
+A pair gets all its occurrences from one such pass, and only loses them afterwards. Hence:
+
+- its list of positions is written once, in ascending order. An entry is stale if the cell has
+  changed since.
+- a pair that starts below `floor` will stay there, and so will any pair made from it. It becomes
+  pair 0, the same as the edge of a word, and costs nothing more.
+"""
+
+from collections.abc import Callable
+
+import cython
+from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import CHUNK_BITS, Pair
+from cython.cimports.bpe_cli.kernels.learning.corpus import Corpus
+from cython.cimports.bpe_cli.kernels.learning.symbols import Symbols
+from cython.cimports.bpe_cli.kernels.machine import fallible, isize, prefetch, u32, u64
+from cython.cimports.bpe_cli.kernels.memory import Buffer
+from cython.cimports.bpe_cli.kernels.numbering import Numbering
+from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
+from cython.cimports.libc.string import memset
+
+from bpe_cli.errors import BpeError
+
+# The occurrences that one pass takes from one old pair.
+Move = cython.struct(
+    weight=u64,
+    cursor=isize,  # first their number, then where the next goes in `positions`
+    old=u32,
+    new=u32,
+)
+
+LOOK_AHEAD = declare(cython.const[isize], 32)
+
+
+@final
+@cclass
+class PairIndex:
+    def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], floor: u64) -> None:
+        """Count the pairs. Then raise `floor` if need be, and call `list_positions`."""
+        self.corpus = corpus
+        self.floor = floor
+        self.symbols = Symbols()
+        self.pair_memory = Buffer()
+        self.positions = Buffer()
+        self.occurrences = Buffer()
+        self.moves = Buffer()
+        self.count = 0
+        _reserve_pairs(self, corpus.pairs.count + 1)
+        self.count = corpus.pairs.count + 1
+
+        keys = cast(pointer[u64], corpus.pairs.keys.data)
+        numbers = Numbering()
+        for number in range(1, self.count):
+            self.pairs[number].left = _symbol(self, keys[number] >> 32, numbers, name_of)
+            self.pairs[number].right = _symbol(self, cast(u32, keys[number]), numbers, name_of)
+        with nogil:
+            _count_pairs(self)
+
+    def list_positions(self) -> fallible:
+        cells = cast(pointer[u32], self.corpus.cells.data)
+        cursors = cast(pointer[u32], self.occurrences.reserve(4 * self.count))
+        total: isize = 1  # position 0 takes the writes for pair 0
+        self.pairs[0].count = 0
+        for number in range(self.count):
+            pair = self.pairs + number
+            if pair.count >= self.floor:
+                pair.first = cursors[number] = total
+                total += pair.size
+            else:
+                pair.count = cursors[number] = 0
+        positions = cast(pointer[u32], self.positions.reserve(4 * (total + LOOK_AHEAD)))
+        self.positions.size = total
+        for cell in range(self.corpus.size):
+            old = cells[cell]
+            cursor = cursors[old]
+            if cursor:
+                positions[cursor] = cell
+                cursors[old] = cursor + 1
+            else:
+                cells[cell] = 0
+
+    def merge(self, number: u32) -> fallible:
+        """Merge every occurrence of a pair. The new pairs are added at the end of `pairs`."""
+        pair = self.pairs[number]
+        merged = self.symbols.join(pair.left, pair.right)
+        left_width, right_width = self.symbols.width(pair.left), self.symbols.width(pair.right)
+        count = _take_occurrences(self, number, left_width if pair.left == pair.right else -1)
+        # Its list is not needed any more, so the new pairs use that memory first.
+        self.free_start, self.free_end = pair.first, pair.first + pair.size
+        _move_neighbours(self, count, -left_width, merged)
+        _move_neighbours(self, count, right_width, merged)
+        self.pairs[number].count = 0
+
+    def prefetch_positions(self, number: u32) -> cython.void:
+        positions = cast(pointer[u32], self.positions.data) + self.pairs[number].first
+        for i in range(0, min(self.pairs[number].size, 128), 16):
+            prefetch(positions + i)
+
+    def first_origin(self, number: u32) -> u64:
+        """Where in the text the pair now first occurs."""
+        cells = cast(pointer[u32], self.corpus.cells.data)
+        origins = cast(pointer[u64], self.corpus.origins.data)
+        positions = cast(pointer[u32], self.positions.data) + self.pairs[number].first
+        first: u64 = UINT64_MAX
+        for i in range(self.pairs[number].size):
+            if cells[positions[i]] == number:
+                first = min(first, origins[positions[i]])
+        return first
+
+
+@cfunc
+def _symbol(
+    index: PairIndex, spelled: u32, numbers: Numbering, name_of: Callable[[int], bytes]
+) -> u32:
+    """The learner's number for a symbol as the Alphabet or a MergeTable knows it."""
+    known = numbers.count
+    number = numbers.add(spelled)
+    return index.symbols.add(name_of(spelled)) if number > known else number - 1
+
+
+@cfunc
+@nogil
+def _reserve_pairs(index: PairIndex, more: isize) -> fallible:
+    if index.count + more > UINT32_MAX:
+        raise BpeError("the text has more than the limit of 4 billion distinct pairs")
+    size: isize = (index.count + more) * cython.sizeof(Pair)
+    index.pairs = cast(pointer[Pair], index.pair_memory.reserve(size))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _count_pairs(index: PairIndex) -> cython.void:
+    cells = cast(pointer[u32], index.corpus.cells.data)
+    weights = cast(pointer[u64], index.corpus.weights.data)
+    pairs = index.pairs
+    for cell in range(1 << CHUNK_BITS, index.corpus.size):
+        pair = pairs + cells[cell]
+        pair.count += weights[cell >> CHUNK_BITS]
+        pair.size += 1
+
+
+@cfunc
+@nogil
+def _take_occurrences(index: PairIndex, number: u32, overlap: isize) -> isize:
+    """List the pair's living boundaries in `occurrences`, and return their number.
+
+    In `A A A` two occurrences lie `overlap` cells apart, and only the first is merged.
+    """
+    size: isize = index.pairs[number].size
+    cells = cast(pointer[u32], index.corpus.cells.data)
+    positions = cast(pointer[u32], index.positions.data) + index.pairs[number].first
+    occurrences = cast(pointer[u32], index.occurrences.reserve(8 * (size + LOOK_AHEAD)))
+    for i in range(min(size, LOOK_AHEAD)):
+        prefetch(cells + positions[i])
+    count: isize = 0
+    for i in range(size):
+        prefetch(cells + positions[min(i + LOOK_AHEAD, size - 1)])
+        occurrences[count] = positions[i]
+        count += cells[positions[i]] == number
+
+    if overlap > 0:
+        living, count = count, 0
+        for i in range(living):
+            if count == 0 or occurrences[i] - occurrences[count - 1] != overlap:
+                occurrences[count] = occurrences[i]
+                count += 1
+    return count
+
+
+@cfunc
+@nogil
+def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u32) -> fallible:
+    """Give the cell at `distance` from each occurrence its new pair."""
+    cells = cast(pointer[u32], index.corpus.cells.data) + distance
+    weights = cast(pointer[u64], index.corpus.weights.data)
+    occurrences = cast(pointer[u32], index.occurrences.data)
+    move_numbers = occurrences + count
+    most_moves: isize = min(count, index.count) + 2
+    moves = cast(pointer[Move], index.moves.reserve(most_moves * cython.sizeof(Move)))
+    pairs = index.pairs
+
+    end_move: u32 = 1
+    for i in range(count):
+        position = occurrences[i]
+        old = cells[position]
+        number = pairs[old].move
+        is_first: u32 = number == 0
+        number |= end_move & -is_first
+        end_move += is_first
+        pairs[old].move = move_numbers[i] = number
+        moves[number].old = old
+        moves[number].weight += weights[position >> CHUNK_BITS]
+        moves[number].cursor += 1
+
+    _create_pairs(index, moves + 1, end_move - 1, count, merged, distance < 0)
+
+    positions = cast(pointer[u32], index.positions.data)
+    for i in range(count):
+        move = moves + move_numbers[i]
+        cells[occurrences[i]] = move.new
+        positions[move.cursor] = occurrences[i] + distance
+        move.cursor += move.new != 0
+    memset(moves, 0, end_move * cython.sizeof(Move))
+
+
+@cfunc
+@nogil
+def _create_pairs(
+    index: PairIndex,
+    moves: pointer[Move],
+    count: isize,
+    occurrences: isize,
+    merged: u32,
+    on_the_left: cython.bint,
+) -> fallible:
+    """Take each move's weight from its old pair, and make a new pair of it if it is enough."""
+    _reserve_pairs(index, count)
+    index.positions.reserve(4 * (index.positions.size + occurrences))
+    for i in range(count):
+        move = moves + i
+        old = index.pairs + move.old
+        old.move = 0
+        old.count -= move.weight
+        size = move.cursor
+        move.cursor = 0
+        if move.old and move.weight >= index.floor:
+            if index.free_start + size <= index.free_end:
+                move.cursor = index.free_start
+                index.free_start += size
+            else:
+                move.cursor = index.positions.size
+                index.positions.size += size
+            move.new = index.count
+            index.count += 1
+            index.pairs[move.new] = Pair(
+                count=move.weight,
+                left=old.left if on_the_left else merged,
+                right=merged if on_the_left else old.right,
+                first=move.cursor,
+                size=size,
+                move=0,
+            )

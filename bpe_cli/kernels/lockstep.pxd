@@ -1,0 +1,12 @@
+from bpe_cli.kernels.machine cimport fallible, isize, u32
+from bpe_cli.kernels.memory cimport Buffer
+from bpe_cli.kernels.merges cimport MergeTable
+from bpe_cli.kernels.tournament cimport Tournament
+
+cdef class Lockstep:
+    cdef MergeTable table
+    cdef Tournament tournament
+    cdef Buffer cell_memory
+    cdef Buffer run_memory
+
+    cdef fallible merge(self, u32* symbols, u32* piece_ends, isize piece_count) except -1 nogil

@@ -1,0 +1,70 @@
+# Integer types, and the only compiler- or processor-specific code in the package.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+ctypedef uint8_t u8
+ctypedef uint32_t u32
+ctypedef uint64_t u64
+ctypedef Py_ssize_t isize
+
+# The result of a function that returns nothing, but may raise without holding the GIL.
+ctypedef int fallible
+
+cdef extern from * nogil:
+    """
+    #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+    #error "bpe needs a little-endian processor"
+    #endif
+
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    static __inline int lowest_bit(uint64_t x) { unsigned long i; _BitScanForward64(&i, x); return i; }
+    static __inline int highest_bit(uint64_t x) { unsigned long i; _BitScanReverse64(&i, x); return i; }
+    #define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+    #define load_acquire(p) (*(volatile uint64_t *)(p))
+    #define store_release(p, x) (*(volatile uint64_t *)(p) = (x))
+    #else
+    #define lowest_bit(x) __builtin_ctzll(x)
+    #define highest_bit(x) (63 ^ __builtin_clzll(x))
+    #define prefetch(p) __builtin_prefetch(p)
+    #define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+    #define store_release(p, x) __atomic_store_n(p, x, __ATOMIC_RELEASE)
+    #endif
+
+    #if (defined(__SSE2__) || defined(_M_X64)) && !defined(BPE_PORTABLE)
+    #include <emmintrin.h>
+    #define HAS_SSE2 1
+    #define sse2_top_bits(p) _mm_movemask_epi8(_mm_loadu_si128((const __m128i *)(p)))
+    #else
+    #define HAS_SSE2 0
+    #define sse2_top_bits(p) 0
+    #endif
+
+    #ifdef __SANITIZE_ADDRESS__
+    #define SANITIZED 1
+    #else
+    #define SANITIZED 0
+    #endif
+    """
+    int lowest_bit(u64 nonzero)
+    int highest_bit(u64 nonzero)
+    void prefetch(const void* address)
+    u64 load_acquire(const u64* address)
+    void store_release(u64* address, u64 value)
+    u32 sse2_top_bits(const u8* sixteen_bytes)
+    const bint HAS_SSE2
+    const bint SANITIZED
+
+
+cdef inline u64 load64(const u8* unaligned) noexcept nogil:
+    cdef u64 value
+    memcpy(&value, unaligned, 8)
+    return value
+
+
+# A memcpy for mostly short text. Both sides need 32 bytes of slack, which every Buffer has.
+cdef inline void copy_short(u8* target, const u8* source, isize length) noexcept nogil:
+    memcpy(target, source, 32)
+    if length > 32:
+        memcpy(target, source, length)

@@ -1,0 +1,189 @@
+"""Parsing the lines of codes and vocabulary files, a block at a time.
+
+Blank lines, spaces around a line and any kind of line end are accepted. A bad line raises a
+TextError that says what was found and what was expected.
+"""
+
+import cython
+from cython import address, cast, cfunc, declare, exceptval, nogil, pointer
+from cython.cimports.bpe_cli.kernels.counts import add_count
+from cython.cimports.bpe_cli.kernels.layouts import CR, LF, SPACE, TAB
+from cython.cimports.bpe_cli.kernels.machine import copy_short, fallible, isize, u8, u64
+from cython.cimports.bpe_cli.kernels.memory import Buffer
+from cython.cimports.bpe_cli.kernels.scan import Scanner
+from cython.cimports.bpe_cli.kernels.table import WordTable
+from cython.cimports.bpe_cli.kernels.utf8 import check_utf8
+from cython.cimports.libc.stdint import UINT64_MAX
+from cython.cimports.libc.string import memcmp
+
+from bpe_cli.errors import TextError, quoted
+
+FAIRSEQ_FLAG = declare(cython.p_const_char, b" #fairseq:overwrite")
+FAIRSEQ_FLAG_LENGTH = declare(cython.const[isize], 19)
+
+Range = cython.struct(start=isize, end=isize)
+
+
+def parse_merges(block: Buffer, start: isize, with_counts: cython.bint) -> bytes:
+    """The merges from `start` on, each as exactly `left right` and LF."""
+    text = block.data
+    check_utf8(text, start, block.size)
+    merges = Buffer()
+    target = merges.reserve(block.size + 1)
+    line = Range(start=start, end=start)
+    count: u64
+    while _next_line(text, block.size, address(line)):
+        rest = line
+        left = _next_field(text, address(rest))
+        right = _next_field(text, address(rest))
+        counted = with_counts and _parse_count(
+            text, _next_field(text, address(rest)), address(count)
+        )
+        if right.start == right.end or rest.start < rest.end or counted != with_counts:
+            _refuse(text, line, "two symbols and a count" if with_counts else "two symbols")
+        target = _copy_field(text, left, SPACE, target)
+        target = _copy_field(text, right, LF, target)
+    merges.size = target - merges.data
+    return merges.read()
+
+
+def parse_word_counts(
+    block: Buffer, block_offset: u64, counts: WordTable, scanner: Scanner | None
+) -> None:
+    """Add up lines of `word count`. With a scanner, a "word" that holds tabs is several."""
+    text = block.data
+    line = Range(start=0, end=0)
+    word = declare(Range)
+    count: u64
+    with nogil:
+        check_utf8(text, 0, block.size)
+        while _next_line(text, block.size, address(line)):
+            if not _split_count(text, line, address(word), address(count)):
+                with cython.gil:
+                    _refuse(text, line, "a word and its count")
+            start = word.start
+            for end in range(word.start, word.end + 1):
+                if end == word.end or (
+                    text[end] <= SPACE and scanner is not None and scanner.separates(text[end])
+                ):
+                    if start < end:
+                        add_count(
+                            counts.add(text + start, end - start), count, block_offset + start
+                        )
+                    start = end + 1
+
+
+def parse_vocabulary(
+    block: Buffer, block_offset: u64, threshold: int | None, units: WordTable
+) -> None:
+    """Add each unit whose line reaches the threshold. Without one, lines need no count."""
+    text = block.data
+    check_utf8(text, 0, block.size)
+    line = Range(start=0, end=0)
+    unit = declare(Range)
+    count: u64
+    while _next_line(text, block.size, address(line)):
+        if not _split_count(text, line, address(unit), address(count)):
+            if threshold is not None:
+                _refuse(text, line, "a unit and its count, to compare with the threshold")
+            if _last_blank(text, line) > line.start:
+                _refuse(text, line, "a unit and its count, or a unit alone")
+            unit, count = line, 0
+        if threshold is None or count >= threshold:
+            entry = units.add(text + unit.start, unit.end - unit.start)
+            add_count(entry, count, block_offset + unit.start)
+
+
+@cfunc
+def _refuse(text: pointer[u8], line: Range, expected: str) -> fallible:
+    found = quoted(cast(bytes, text[line.start : line.end]))
+    raise TextError(f"found {found}, expected {expected}", line.start)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _next_line(text: pointer[u8], size: isize, line: pointer[Range]) -> cython.bint:
+    """Move on to the next line that is not blank, without the spaces around it."""
+    start: isize = line.end
+    while start < size and text[start] in (SPACE, CR, LF):
+        start += 1
+    end = start
+    while end < size and text[end] not in (CR, LF):
+        end += 1
+    while end > start and text[end - 1] == SPACE:
+        end -= 1
+    line.start, line.end = start, end
+    return start < end
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _next_field(text: pointer[u8], rest: pointer[Range]) -> Range:
+    """Take the text up to the next space off the front of `rest`."""
+    field = Range(start=rest.start, end=rest.start)
+    while field.end < rest.end and text[field.end] != SPACE:
+        field.end += 1
+    rest.start = field.end
+    while rest.start < rest.end and text[rest.start] == SPACE:
+        rest.start += 1
+    return field
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _copy_field(text: pointer[u8], field: Range, ending: u8, target: pointer[u8]) -> pointer[u8]:
+    length = field.end - field.start
+    copy_short(target, text + field.start, length)
+    target[length] = ending
+    return target + length + 1
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _last_blank(text: pointer[u8], line: Range) -> isize:
+    """The offset of the line's last space or tab, or its start if it has none."""
+    position: isize = line.end - 1
+    while position > line.start and text[position] not in (SPACE, TAB):
+        position -= 1
+    return position
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _split_count(
+    text: pointer[u8], line: Range, word: pointer[Range], count: pointer[u64]
+) -> cython.bint:
+    """Whether the line is a word, a space or tab, and a count."""
+    flag_start = line.end - FAIRSEQ_FLAG_LENGTH
+    if (
+        flag_start > line.start
+        and memcmp(text + flag_start, FAIRSEQ_FLAG, FAIRSEQ_FLAG_LENGTH) == 0
+    ):
+        line.end = flag_start
+    blank = _last_blank(text, line)
+    rest = Range(start=line.start, end=blank)
+    word[0] = _next_field(text, address(rest))
+    return (
+        word.start < word.end
+        and rest.start == rest.end
+        and _parse_count(text, Range(start=blank + 1, end=line.end), count)
+    )
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _parse_count(text: pointer[u8], digits: Range, count: pointer[u64]) -> cython.bint:
+    """Whether this is a decimal number that fits in 64 bits."""
+    count[0] = 0
+    for i in range(digits.start, digits.end):
+        digit: u64 = text[i] - ord("0")
+        if digit > 9 or count[0] > (UINT64_MAX - digit) // 10:
+            return False
+        count[0] = 10 * count[0] + digit
+    return digits.start < digits.end

@@ -1,0 +1,119 @@
+"""Finding words: the one place that says what separates them.
+
+64 bytes at a time become a bit mask of separators. Words start and end where the mask changes.
+"""
+
+import cython
+from cython import cast, cclass, cfunc, declare, exceptval, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import BATCH_BYTES, CR, LF, SPACE, TAB, Batch
+from cython.cimports.bpe_cli.kernels.machine import (
+    HAS_SSE2,
+    isize,
+    load64,
+    lowest_bit,
+    sse2_top_bits,
+    u8,
+    u32,
+    u64,
+)
+from cython.cimports.bpe_cli.kernels.memory import Buffer
+
+ONE = declare(cython.const[u64], 1)
+EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
+GATHER_BYTES = declare(cython.const[u64], 0x0102040810204080)  # a bit of each byte, into the last
+
+
+@cclass
+class Scanner:
+    """Holds no state, so threads share one."""
+
+    def __init__(self, tabs_in_words: bool = False) -> None:
+        self.tab = SPACE if tabs_in_words else TAB
+
+    def separates(self, byte: u8) -> cython.bint:
+        return _separates(byte, self.tab)
+
+    def scan(self, text: pointer[u8], start: isize, size: isize, batch: pointer[Batch]) -> isize:
+        """Fill the batch with the next words from `start`, and return where to go on."""
+        tab = self.tab
+        stop: isize = min(start + BATCH_BYTES, size)
+        while stop < size and not _separates(text[stop], tab):
+            stop += 1
+
+        start_count: isize = 0
+        end_count: isize = 0
+        carried: u64 = 1  # whether the byte before these 64 separates
+        for base in range(start, stop, 64):
+            separators = _separator_mask(text + base, tab)
+            if stop - base < 64:
+                separators |= ~((ONE << (stop - base)) - 1)
+            shifted: u64 = separators << 1 | carried
+            carried = separators >> 63
+            start_count += _list_bits(shifted & ~separators, base, batch.starts + start_count)
+            end_count += _list_bits(separators & ~shifted, base, batch.ends + end_count)
+        batch.ends[end_count] = stop  # for a word that reaches the last bit of the last mask
+        batch.text = text
+        batch.count = start_count
+        return stop
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _separates(byte: u8, tab: u8) -> u8:
+    return (
+        (byte == cast(u8, SPACE)) | (byte == cast(u8, LF)) | (byte == cast(u8, CR)) | (byte == tab)
+    )
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _separator_mask(text: pointer[u8], tab: u8) -> u64:
+    flags = declare(u8[64])
+    for i in range(64):  # compilers turn this loop into vector compares
+        flags[i] = -_separates(text[i], tab)
+    mask: u64 = 0
+    if HAS_SSE2:
+        for i in range(0, 64, 16):
+            mask |= cast(u64, sse2_top_bits(flags + i)) << i
+    else:
+        for i in range(0, 64, 8):
+            mask |= (load64(flags + i) & EACH_BYTE) * GATHER_BYTES >> 56 << i
+    return mask
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _list_bits(mask: u64, base: u32, positions: pointer[u32]) -> isize:
+    """Write the position of each set bit, four at a time to spare mispredicted branches."""
+    count = _count_bits(mask)
+    while mask:
+        for i in range(4):
+            positions[i] = base + lowest_bit(mask | ONE << 63)
+            mask &= mask - 1
+        positions += 4
+    return count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _count_bits(mask: u64) -> isize:
+    mask -= mask >> 1 & 0x55 * EACH_BYTE
+    mask = (mask & 0x33 * EACH_BYTE) + (mask >> 2 & 0x33 * EACH_BYTE)
+    return ((mask + (mask >> 4)) & 0x0F * EACH_BYTE) * EACH_BYTE >> 56
+
+
+def count_lines(buffer: Buffer, stop: isize) -> int:
+    """The number of LFs before `stop`."""
+    text = buffer.data
+    total: isize = 0
+    with nogil:
+        for base in range(0, stop, 240):
+            lines: u8 = 0  # a byte-sized sum lets the compiler add 16 at a time
+            for i in range(base, min(base + 240, stop)):
+                lines += text[i] == cast(u8, LF)
+            total += lines
+    return total

@@ -1,0 +1,15 @@
+from bpe_cli.kernels.machine cimport fallible, isize, u32, u64
+from bpe_cli.kernels.memory cimport Buffer
+from bpe_cli.kernels.merges cimport MergeTable
+
+cdef class Tournament:
+    cdef MergeTable table
+    cdef Buffer memory
+    cdef double dropout
+    cdef u64 random_state
+    cdef isize most_steps
+
+    cdef fallible merge(self, u32* symbols, isize count) except -1 nogil
+
+cdef isize close_gaps(u32* symbols, isize count) noexcept nogil
+cdef u64 scramble(u64 bits) noexcept nogil

@@ -1,0 +1,43 @@
+"""Compile every module in bpe_cli/kernels into an abi3 extension."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from Cython.Compiler import Options
+from setuptools import Extension, setup
+
+PYTHON_3_11 = "0x030B0000"
+
+Options.docstrings = False
+
+kernels = [
+    Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        define_macros=[("Py_LIMITED_API", PYTHON_3_11)],
+        py_limited_api=True,
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
+    )
+    for source in sorted(Path("bpe_cli/kernels").rglob("*.py"))
+    if source.stem != "__init__"
+]
+
+setup(
+    ext_modules=cythonize(
+        kernels,
+        build_dir="build",
+        compiler_directives={
+            "infer_types": True,
+            "cdivision": True,
+            # These two make the modules smaller and quicker to import.
+            "binding": False,
+            "auto_pickle": False,
+        },
+    ),
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"},
+        "build_ext": {"parallel": os.cpu_count()},
+    },
+)

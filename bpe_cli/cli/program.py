@@ -1,0 +1,79 @@
+"""The `bpe` command: its subcommands, and the one place where errors become messages."""
+
+import importlib
+from typing import Any
+
+import click
+
+from bpe_cli import __version__
+from bpe_cli.cli.console import say
+from bpe_cli.errors import BpeError, UsageError
+
+COMMANDS = [
+    "learn",
+    "joint-learn",
+    "apply",
+    "decode",
+    "vocab",
+    "ngrams",
+    "stats",
+    "explain",
+    "export",
+]
+SUBWORD_NMT_NAMES = {
+    "learn-bpe": "learn",
+    "learn-joint-bpe-and-vocab": "joint-learn",
+    "apply-bpe": "apply",
+    "get-vocab": "vocab",
+    "segment-char-ngrams": "ngrams",
+}
+
+BAD_DATA, BAD_USAGE, CLOSED_PIPE = 1, 2, 141
+
+
+class Program(click.Group):
+    """Imports only the subcommand that runs, since start-up is most of a small job."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = SUBWORD_NMT_NAMES.get(cmd_name, cmd_name)
+        if name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(
+            f"bpe_cli.cli.{name.replace('-', '_')}"
+        ).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            ctx.exit(CLOSED_PIPE)
+        except UsageError as error:
+            message, status = str(error), BAD_USAGE
+        except BpeError as error:
+            message, status = str(error), BAD_DATA
+        except MemoryError:
+            message, status = "out of memory", BAD_DATA
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            message, status = f"{place}{error.strerror or error}", BAD_DATA
+        say(f"bpe: error: {message}")
+        ctx.exit(status)
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def program() -> None:
+    """Byte-pair encoding for machine-translation corpora, with the same output as subword-nmt.
+
+    \b
+    Example:
+      bpe joint-learn -i train.en train.de -s 32000 -o codes --write-vocabulary vocab.en vocab.de
+      bpe apply -c codes --vocabulary vocab.en --vocabulary-threshold 50 < train.en > train.bpe.en
+      bpe decode < translation.bpe > translation
+
+    The command names and options of subword-nmt work too.
+    """

@@ -1,0 +1,55 @@
+"""Glossaries: the parts of words that are never split or merged."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+
+from bpe_cli.errors import BpeError, UsageError, quoted
+from bpe_cli.kernels.cutters.glossary import PatternCutter, TermCutter, Terms
+from bpe_cli.schemes import NewCutter
+from bpe_cli.streams.blocks import read_lines
+from bpe_cli.streams.inputs import Input
+
+METACHARACTERS = frozenset(r".^$*+?{}[]\|()")
+
+
+def glossary_cutters(patterns: Sequence[str], terms: Sequence[str] = ()) -> list[NewCutter]:
+    """Regular expressions in order, and then literal terms, longest match first."""
+    cutters: list[NewCutter] = []
+    # Most patterns are plain strings, which a kernel can match all at once and without the GIL.
+    for are_literal, group in itertools.groupby(patterns, METACHARACTERS.isdisjoint):
+        if are_literal:
+            cutters.append(_term_cutter(list(group), in_order=True))
+        else:
+            cutters.extend(map(_pattern_cutter, group))
+    if terms:
+        cutters.append(_term_cutter(terms, in_order=False))
+    return cutters
+
+
+def read_terms(source: Input, tabs_in_words: bool) -> list[str]:
+    blanks = frozenset(" \r" if tabs_in_words else " \r\t")
+    terms = []
+    for term, place in read_lines(source):
+        if not blanks.isdisjoint(term):
+            raise BpeError(
+                f"{place}: found {quoted(term)}, expected one term without whitespace, "
+                "since terms are matched inside words"
+            )
+        terms.append(term)
+    return terms
+
+
+def _term_cutter(terms: Sequence[str], in_order: bool) -> NewCutter:
+    return functools.partial(TermCutter, Terms([term.encode() for term in terms], in_order))
+
+
+def _pattern_cutter(pattern: str) -> NewCutter:
+    import regex  # slow to import
+
+    try:
+        return functools.partial(PatternCutter, regex.compile(pattern))
+    except regex.error as error:
+        raise UsageError(
+            f"the glossary {quoted(pattern)} is no regular expression: {error}"
+        ) from None

@@ -1,0 +1,76 @@
+"""Segmentations: which cutters run, in which order, and how the result is written."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from bpe_cli.codes import Codes
+from bpe_cli.kernels.cutters.encoder import DropoutEncoder, Encoder
+from bpe_cli.kernels.cutters.undo import MergeUndoer
+from bpe_cli.kernels.merges import MergeTable
+from bpe_cli.kernels.scan import Scanner
+from bpe_cli.kernels.segmenter import Segmenter
+from bpe_cli.kernels.spans import Cutter
+from bpe_cli.kernels.table import WordTable
+from bpe_cli.kernels.writers import SeparatorWriter, Writer
+from bpe_cli.schemes import CHARS, DEFAULT_SEPARATOR, NewCutter, Scheme, encode_separator
+
+
+class Segmentation(NamedTuple):
+    """Read-only, and shared by threads. Each thread makes its own Segmenter from it."""
+
+    scanner: Scanner
+    before: Sequence[NewCutter]
+    merges: MergeTable | None
+    after: Sequence[NewCutter]
+    writer: Writer
+
+    def segmenter(self) -> Segmenter:
+        return self._around([] if self.merges is None else [Encoder(self.merges)])
+
+    def dropout_segmenter(self) -> tuple[Segmenter, DropoutEncoder]:
+        """Call the encoder's `start_block` before each use of the segmenter."""
+        assert self.merges is not None
+        encoder = DropoutEncoder(self.merges)
+        return self._around([encoder]), encoder
+
+    def _around(self, encoders: Sequence[Cutter]) -> Segmenter:
+        cutters = [*(new() for new in self.before), *encoders, *(new() for new in self.after)]
+        return Segmenter(self.scanner, cutters, self.writer)
+
+
+def bpe_segmentation(
+    codes: Codes,
+    separator: str = DEFAULT_SEPARATOR,
+    glossary: Sequence[NewCutter] = (),
+    vocabulary: WordTable | None = None,
+    tabs_in_words: bool = False,
+    ids: Mapping[str, int] | None = None,
+) -> Segmentation:
+    scheme, table = codes.scheme, codes.table()
+    undo = partial(MergeUndoer, table, encode_separator(separator), vocabulary)
+    return Segmentation(
+        scanner=scheme.scanner(tabs_in_words),
+        before=[*glossary, *scheme.splitters()],
+        merges=table,
+        after=[undo] if scheme.marks_units else [],
+        writer=scheme.writer(table, separator, ids),
+    )
+
+
+def ngram_segmentation(
+    characters: int,
+    shortlist: WordTable,
+    separator: str = DEFAULT_SEPARATOR,
+    tabs_in_words: bool = False,
+) -> Segmentation:
+    from bpe_cli.kernels.cutters.ngrams import NgramCutter
+
+    unmerged = bpe_segmentation(Codes(CHARS, b""), separator, tabs_in_words=tabs_in_words)
+    return unmerged._replace(before=[partial(NgramCutter, characters, shortlist)], merges=None)
+
+
+def piece_segmentation(scheme: Scheme, glossary: Sequence[NewCutter] = ()) -> Segmentation:
+    """Stops short of merging, to count the pieces that merges are learned from."""
+    cutters = [*glossary, *scheme.splitters()]
+    return Segmentation(scheme.scanner(False), cutters, None, [], SeparatorWriter(b""))

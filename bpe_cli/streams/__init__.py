@@ -1,0 +1,1 @@
+"""Moving bytes: inputs, blocks of whole lines, ordered workers and whole-or-nothing outputs."""

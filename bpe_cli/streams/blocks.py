@@ -1,0 +1,96 @@
+"""Cutting inputs into blocks of whole lines. The rules for BOMs and line ends are here."""
+
+import contextlib
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+
+from bpe_cli.errors import BpeError, TextError
+from bpe_cli.kernels.memory import Buffer
+from bpe_cli.kernels.scan import count_lines
+from bpe_cli.kernels.utf8 import decode_text
+from bpe_cli.streams.inputs import Input, ReadInto
+
+BLOCK_BYTES = 1 << 20
+LONGEST_LINE = 256 << 20
+
+
+class Block:
+    """Whole lines of one input, and room for what they become."""
+
+    def __init__(self, pool: list["Block"]) -> None:
+        self.text = Buffer()
+        self.output = Buffer()
+        self.input_name = ""
+        self.line_in_input = 1
+        self.lines_before = 0  # in all the inputs, as are the bytes
+        self.bytes_before = 0
+        self._pool = pool
+
+    def recycle(self) -> None:
+        """Let the reader fill this block again, which is far cheaper than fresh memory."""
+        self._pool.append(self)
+
+    @contextlib.contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        """Turn the offset of a TextError into a file and a line."""
+        try:
+            yield
+        except TextError as error:
+            line = self.line_in_input + count_lines(self.text, error.offset)
+            raise BpeError(f"{self.input_name}, line {line}: {error}") from None
+
+
+def read_blocks(inputs: Sequence[Input]) -> Iterator[Block]:
+    """Yield lines as soon as they are complete: a block never waits for more input to fill it."""
+    pool: list[Block] = []
+    lines_before = bytes_before = 0
+    for position, source in enumerate(inputs, 1):
+        with source.open() as read_into:
+            line = 1
+            unfinished: bytes | None = b""
+            while unfinished is not None:
+                block = pool.pop() if pool else Block(pool)
+                block.input_name, block.line_in_input = source.name, line
+                block.lines_before, block.bytes_before = lines_before, bytes_before
+                text = block.text
+                with block.locating_errors():
+                    unfinished = _fill(text, unfinished, read_into)
+                if line == 1:
+                    text.remove_prefix(BOM_UTF8)
+                if unfinished is None and text.size and position < len(inputs):
+                    text.load(text.read() + b"\n")
+                lines = count_lines(text, text.size)
+                line += lines
+                lines_before += lines
+                bytes_before += text.size
+                if text.size:
+                    yield block
+                else:
+                    block.recycle()
+
+
+def _fill(text: Buffer, unfinished: bytes, read_into: ReadInto) -> bytes | None:
+    """Read on until a line ends. Return the start of the next line, or None at the input's end."""
+    text.load(unfinished)
+    while True:
+        start = text.size
+        with text.view(start, start + BLOCK_BYTES) as view:
+            text.size += read_into(view)
+        if text.size == start:
+            return None
+        if text.size > LONGEST_LINE and text.find(b"\n", start, LONGEST_LINE + 1) < 0:
+            raise TextError(f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if end := text.rfind(b"\n", start, text.size) + 1:
+            with text.view(end, text.size) as rest:
+                text.size = end
+                return bytes(rest)
+
+
+def read_lines(source: Input) -> Iterator[tuple[str, str]]:
+    """For small files: each line that is not blank, stripped, and its place for messages."""
+    for block in read_blocks([source]):
+        with block.locating_errors():
+            text = decode_text(block.text)
+        for number, line in enumerate(text.split("\n"), block.line_in_input):
+            if stripped := line.strip(" \t\r"):
+                yield stripped, f"{source.name}, line {number}"

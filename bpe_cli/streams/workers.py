@@ -1,0 +1,119 @@
+"""Running tasks on threads, with results in order. The kernels release the GIL, so threads scale.
+
+There is no reader or writer thread. A worker takes a task (one at a time, since that reads input),
+does it, and then passes on every result whose turn has come, unless another worker is doing that.
+"""
+
+import threading
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def run_in_order(
+    tasks: Iterable[Task],
+    new_worker: Callable[[], Callable[[Task], Result]],
+    consume: Callable[[Result], object],
+    workers: int,
+) -> None:
+    """Consume each task's result in order, or raise the first task's error.
+
+    `new_worker` is called once in each thread that gets a task. The calling thread only waits, so
+    that a signal can interrupt it at any time.
+    """
+    _Run(tasks, new_worker, consume, workers).wait()
+
+
+def map_in_order(
+    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int
+) -> list[Result]:
+    results: list[Result] = []
+    run_in_order(tasks, lambda: function, results.append, workers)
+    return results
+
+
+def interruptibly(function: Callable[[], Result]) -> Result:
+    """Call a kernel that may take seconds, and still answer Ctrl-C at once."""
+    return map_in_order(lambda call: call(), [function], 1)[0]
+
+
+class _Run(Generic[Task, Result]):
+    def __init__(
+        self,
+        tasks: Iterable[Task],
+        new_worker: Callable[[], Callable[[Task], Result]],
+        consume: Callable[[Result], object],
+        workers: int,
+    ) -> None:
+        self._tasks = iter(tasks)
+        self._new_worker = new_worker
+        self._consume = consume
+        self._unstarted = workers
+        self._taken = self._consumed = 0
+        # By task number: the result, or what ended the run there (at best, StopIteration).
+        self._outcomes: dict[int, Result | BaseException] = {}
+        self._ending: BaseException | None = None
+        self._stopping = False
+        self._taking = threading.Lock()
+        self._consuming = threading.Lock()
+        self._in_flight = threading.Semaphore(2 * workers)  # bounds the memory in use
+        self._ended = threading.Event()
+
+    def wait(self) -> None:
+        threads = self._unstarted
+        try:
+            self._start_thread()
+            self._ended.wait()
+        finally:
+            self._stopping = True
+            self._ended.set()
+            self._in_flight.release(threads)
+        if self._ending is not None and not isinstance(self._ending, StopIteration):
+            raise self._ending
+
+    def _start_thread(self) -> None:
+        if self._unstarted:
+            self._unstarted -= 1
+            # A daemon, because after an error it may be waiting for input that never comes.
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        worker = None
+        while not self._stopping:
+            self._in_flight.acquire()
+            try:
+                with self._taking:
+                    if self._stopping:
+                        return
+                    number = self._taken
+                    self._taken += 1
+                    task = next(self._tasks)
+                    self._start_thread()
+                worker = worker or self._new_worker()
+                self._outcomes[number] = worker(task)
+            except BaseException as ending:
+                self._stopping = True
+                self._outcomes[number] = ending
+            self._consume_ready()
+
+    def _consume_ready(self) -> None:
+        # The outer test repeats after the lock is released, so no outcome is left behind.
+        while self._is_ready() and self._consuming.acquire(blocking=False):
+            try:
+                if self._is_ready():
+                    outcome = self._outcomes.pop(self._consumed)
+                    if isinstance(outcome, BaseException):
+                        raise outcome
+                    self._consume(outcome)
+                    self._consumed += 1
+                    self._in_flight.release()
+            except BaseException as ending:
+                self._ending = ending
+                self._ended.set()
+            finally:
+                self._consuming.release()
+
+    def _is_ready(self) -> bool:
+        return self._consumed in self._outcomes and not self._ended.is_set()

@@ -10,9 +10,8 @@ from typing import IO, Any
 from bpe_cli.codes import Codes, read_codes
 from bpe_cli.errors import BpeError, UsageError
 from bpe_cli.glossary import glossary_cutters
-from bpe_cli.kernels.counts import table_of
+from bpe_cli.kernels.counts import table_of, words_of
 from bpe_cli.kernels.memory import Buffer
-from bpe_cli.kernels.ranking import Ranking
 from bpe_cli.kernels.segmenter import Cache
 from bpe_cli.learning import Recipe, learn
 from bpe_cli.reading import Job
@@ -124,7 +123,7 @@ class _Engine(threading.local):
 
 def read_vocabulary(vocab_file: Source, threshold: int | None = None) -> set[str]:
     """The units of a vocabulary file whose count reaches the threshold."""
-    return {unit for unit, _ in Ranking(read_units([input_from(vocab_file)], threshold)).entries()}
+    return set(words_of(read_units([input_from(vocab_file)], threshold)))
 
 
 def learn_bpe(

@@ -64,6 +64,8 @@ def read_ids(source: Input) -> dict[str, int]:
         ids = json.loads("".join(parts))
     except json.JSONDecodeError as error:
         raise BpeError(f"{source.name}, line {error.lineno}: {error.msg}; {expected}") from None
+    if isinstance(ids, dict) and isinstance(ids.get("model"), dict):  # a tokenizer.json
+        ids = ids["model"].get("vocab")
     if not isinstance(ids, dict) or set(map(type, ids.values())) != {int}:
         raise BpeError(f"{source.name}: {expected}")
     return ids

@@ -12,7 +12,7 @@ from cython.cimports.bpe_cli.kernels.layouts import Batch, Entry
 from cython.cimports.bpe_cli.kernels.machine import isize, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.scan import Scanner
-from cython.cimports.bpe_cli.kernels.table import WordTable
+from cython.cimports.bpe_cli.kernels.table import WordTable, text_of
 from cython.cimports.bpe_cli.kernels.utf8 import check_utf8
 from cython.cimports.libc.stdint import UINT64_MAX
 
@@ -71,19 +71,33 @@ def add_counts(total: WordTable, counts: WordTable, weight: u64 = 1, later: u64 
 
 def count_tokens(counts: WordTable, missing_from: WordTable | None = None) -> int:
     """The sum of the counts, or of those whose words another table lacks."""
-    memory = Buffer()
-    batch = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
-    total = declare(Entry)
-    total.value = total.first_seen = 0
-    offset: isize = 0
-    with nogil:
-        while offset < counts.arena.size:
-            offset = counts.list_entries(offset, counts.arena.size, batch)
-            for i in range(batch.count):
-                entry = batch.entries[i]
-                if missing_from is None or missing_from.find(entry.text, entry.length) == NULL:
-                    add_count(address(total), entry.value, 0)
-    return cast(int, total.value)
+    total: u64 = 0
+    entry = counts.next_entry(NULL)
+    while entry != NULL:
+        if missing_from is None or missing_from.find(entry.text, entry.length) == NULL:
+            total += min(entry.value, UINT64_MAX - total)
+        entry = counts.next_entry(entry)
+    return total
+
+
+def count_frequent(counts: WordTable, least: u64) -> int:
+    """How many words have at least this count."""
+    frequent: isize = 0
+    entry = counts.next_entry(NULL)
+    while entry != NULL:
+        frequent += entry.value >= least
+        entry = counts.next_entry(entry)
+    return frequent
+
+
+def words_of(table: WordTable) -> list[str]:
+    """In the order they were added."""
+    words = []
+    entry = table.next_entry(NULL)
+    while entry != NULL:
+        words.append(text_of(entry).decode())
+        entry = table.next_entry(entry)
+    return words
 
 
 def table_of(words: Iterable[str]) -> WordTable:

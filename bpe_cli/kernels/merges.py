@@ -21,7 +21,6 @@ from cython.cimports.bpe_cli.kernels.layouts import (
     MARKED,
     NO_RANK,
     SPACE,
-    Batch,
     Entry,
     Neighbours,
     PairHash,
@@ -36,7 +35,7 @@ from cython.cimports.bpe_cli.kernels.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.memory import Buffer
-from cython.cimports.bpe_cli.kernels.table import WordTable
+from cython.cimports.bpe_cli.kernels.table import WordTable, text_of
 from cython.cimports.bpe_cli.kernels.utf8 import character_start, code_point
 from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memchr, memset
@@ -74,15 +73,12 @@ class MergeTable:
 
     def compounds(self) -> dict[int, bytes]:
         """The text of each symbol that is not a first symbol."""
-        memory = Buffer()
-        batch = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
         names = {}
-        offset: isize = 0
-        while offset < self.symbols.arena.size:
-            offset = self.symbols.list_entries(offset, self.symbols.arena.size, batch)
-            for i in range(batch.count):
-                if batch.entries[i].value >= FIRST_COMPOUND:
-                    names[batch.entries[i].value] = batch.text[batch.starts[i] : batch.ends[i]]
+        entry = self.symbols.next_entry(NULL)
+        while entry != NULL:
+            if entry.value >= FIRST_COMPOUND:
+                names[entry.value] = text_of(entry)
+            entry = self.symbols.next_entry(entry)
         return names
 
     def rank_of(self, left: u32, right: u32) -> u32:

@@ -7,8 +7,8 @@ The sort is stable, so keys wider than that are sorted 32 bits at a time, least 
 from collections.abc import Iterator
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.layouts import LF, SPACE, Batch, Entry
+from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import LF, SPACE, Entry
 from cython.cimports.bpe_cli.kernels.machine import (
     copy_short,
     fallible,
@@ -20,7 +20,7 @@ from cython.cimports.bpe_cli.kernels.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.memory import Buffer
-from cython.cimports.bpe_cli.kernels.table import WordTable
+from cython.cimports.bpe_cli.kernels.table import WordTable, text_of
 from cython.cimports.libc.string import memset
 
 DIGIT_BITS = declare(cython.const[cython.int], 11)
@@ -43,19 +43,17 @@ class Ranking:
         self.size = counts.count
         self.memory = Buffer()
         room = self.size + LOOK_AHEAD
-        self.items = cast(pointer[u64], self.memory.reserve(16 * room + cython.sizeof(Batch)))
+        self.items = cast(pointer[u64], self.memory.reserve(16 * room))
         self.spare = self.items + room
-        batch = cast(pointer[Batch], self.spare + room)
         with nogil:
-            self._sort(batch)
+            self._sort()
 
     def entries(self, limit: int | None = None) -> list[tuple[str, int]]:
         listed = []
         rank: isize
         for rank in range(self.size if limit is None else min(limit, self.size)):
             entry = self._entry(rank)
-            text: pointer[u8] = entry.text
-            listed.append((text[: entry.length].decode(), entry.value))
+            listed.append((text_of(entry).decode(), entry.value))
         return listed
 
     def lines(self) -> Iterator[bytes]:
@@ -77,19 +75,15 @@ class Ranking:
     @cfunc
     @nogil
     @exceptval(-1)
-    def _sort(self, batch: pointer[Batch]) -> fallible:
+    def _sort(self) -> fallible:
         all_positions: u64 = 1
         all_counts: u64 = 1
-        offset: isize = 0
-        item = self.items
-        while offset < self.counts.arena.size:
-            offset = self.counts.list_entries(offset, self.counts.arena.size, batch)
-            for i in range(batch.count):
-                entry = batch.entries[i]
-                all_positions |= entry.first_seen
-                all_counts |= entry.value
-                item[i] = (cast(pointer[u8], entry) - self.counts.arena.data) >> 3
-            item += batch.count
+        entry = cast(pointer[Entry], NULL)
+        for i in range(self.size):
+            entry = self.counts.next_entry(entry)
+            all_positions |= entry.first_seen
+            all_counts |= entry.value
+            self.items[i] = (cast(pointer[u8], entry) - self.counts.arena.data) >> 3
         self._sort_by(False, highest_bit(all_positions) + 1)
         self._sort_by(True, highest_bit(all_counts) + 1)
 

@@ -28,29 +28,30 @@ class Scanner:
     """Holds no state, so threads share one."""
 
     def __init__(self, tabs_in_words: bool = False) -> None:
-        self.tab = SPACE if tabs_in_words else TAB
+        # Four bytes as data, not as constants: compilers then make vector compares, not branches.
+        self.separators = SPACE | LF << 8 | CR << 16 | (SPACE if tabs_in_words else TAB) << 24
 
     def separates(self, byte: u8) -> cython.bint:
-        return _separates(byte, self.tab)
+        return _separates(byte, self.separators)
 
     def scan(self, text: pointer[u8], start: isize, size: isize, batch: pointer[Batch]) -> isize:
         """Fill the batch with the next words from `start`, and return where to go on."""
-        tab = self.tab
+        separators = self.separators
         stop: isize = min(start + BATCH_BYTES, size)
-        while stop < size and not _separates(text[stop], tab):
+        while stop < size and not _separates(text[stop], separators):
             stop += 1
 
         start_count: isize = 0
         end_count: isize = 0
         carried: u64 = 1  # whether the byte before these 64 separates
         for base in range(start, stop, 64):
-            separators = _separator_mask(text + base, tab)
+            blank = _separator_mask(text + base, separators)
             if stop - base < 64:
-                separators |= ~((ONE << (stop - base)) - 1)
-            shifted: u64 = separators << 1 | carried
-            carried = separators >> 63
-            start_count += _list_bits(shifted & ~separators, base, batch.starts + start_count)
-            end_count += _list_bits(separators & ~shifted, base, batch.ends + end_count)
+                blank |= ~((ONE << (stop - base)) - 1)
+            shifted: u64 = blank << 1 | carried
+            carried = blank >> 63
+            start_count += _list_bits(shifted & ~blank, base, batch.starts + start_count)
+            end_count += _list_bits(blank & ~shifted, base, batch.ends + end_count)
         batch.ends[end_count] = stop  # for a word that reaches the last bit of the last mask
         batch.text = text
         batch.count = start_count
@@ -60,19 +61,20 @@ class Scanner:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _separates(byte: u8, tab: u8) -> u8:
-    return (
-        (byte == cast(u8, SPACE)) | (byte == cast(u8, LF)) | (byte == cast(u8, CR)) | (byte == tab)
-    )
+def _separates(byte: u8, separators: u32) -> u8:
+    found: u8 = 0
+    for shift in range(0, 32, 8):
+        found |= byte == cast(u8, separators >> shift)
+    return found
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _separator_mask(text: pointer[u8], tab: u8) -> u64:
+def _separator_mask(text: pointer[u8], separators: u32) -> u64:
     flags = declare(u8[64])
-    for i in range(64):  # compilers turn this loop into vector compares
-        flags[i] = -_separates(text[i], tab)
+    for i in range(64):
+        flags[i] = -_separates(text[i], separators)
     mask: u64 = 0
     if HAS_SSE2:
         for i in range(0, 64, 16):

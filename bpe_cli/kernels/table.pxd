@@ -14,4 +14,7 @@ cdef class WordTable:
     cdef Entry* insert(self, u8* text, isize length, u32 hashed, u8* output, isize output_length) noexcept nogil
     cdef Entry* add(self, u8* text, isize length) except NULL nogil
     cdef fallible add_all(self, Batch* batch) except -1 nogil
+    cdef Entry* next_entry(self, Entry* entry) noexcept nogil
     cdef isize list_entries(self, isize start, isize stop, Batch* batch) noexcept nogil
+
+cdef bytes text_of(Entry* entry)

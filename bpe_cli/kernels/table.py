@@ -132,6 +132,13 @@ class WordTable:
                 batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0
             )
 
+    def next_entry(self, entry: pointer[Entry]) -> pointer[Entry]:
+        """Walk the entries, which must have no output: NULL is before the first and after the last."""
+        offset: isize = FIRST_ENTRY
+        if entry != NULL:
+            offset = cast(pointer[u8], entry) - self.arena.data + _entry_size(entry.length)
+        return cast(pointer[Entry], self.arena.data + offset if offset < self.arena.size else NULL)
+
     def list_entries(self, start: isize, stop: isize, batch: pointer[Batch]) -> isize:
         """Fill the batch with the entries from arena offset `start`, and return where to go on.
 
@@ -163,6 +170,11 @@ class WordTable:
                 stop += _entry_size(cast(pointer[Entry], self.arena.data + stop).length)
             ranges.append((start, stop))
         return ranges
+
+
+def text_of(entry: pointer[Entry]) -> bytes:
+    text: pointer[u8] = entry.text
+    return text[: entry.length]
 
 
 @cfunc

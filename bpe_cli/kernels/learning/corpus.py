@@ -10,9 +10,9 @@ Words of the same count are packed into the same chunks of cells, so that a cell
 """
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.alphabet import Alphabet
-from cython.cimports.bpe_cli.kernels.layouts import CHUNK_BITS, Batch, Entry
+from cython.cimports.bpe_cli.kernels.layouts import CHUNK_BITS, Entry
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.merges import MergeTable
@@ -71,7 +71,6 @@ class Packer:
     shelves: Buffer
     spelled: Buffer
     total: cython.double
-    batch: Batch
 
     def __init__(
         self, corpus: Corpus, alphabet: Alphabet, known: MergeTable | None, origins: bool
@@ -85,12 +84,11 @@ class Packer:
         self.spelled = Buffer()
 
     def pack(self, counts: WordTable) -> None:
-        offset: isize = 0
+        word = counts.next_entry(NULL)
         with nogil:
-            while offset < counts.arena.size:
-                offset = counts.list_entries(offset, counts.arena.size, address(self.batch))
-                for i in range(self.batch.count):
-                    self._pack_word(self.batch.entries[i])
+            while word != NULL:
+                self._pack_word(word)
+                word = counts.next_entry(word)
         if self.total > LARGEST_TOTAL:
             raise BpeError("the counts of all characters add up to more than 64 bits can hold")
 

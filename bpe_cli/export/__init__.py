@@ -1,0 +1,1 @@
+"""Codes and vocabularies in the formats of other tools."""

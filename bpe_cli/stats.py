@@ -1,0 +1,82 @@
+"""The paper's Table 1: how long a text is, and how large its vocabulary, in each segmentation."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from bpe_cli.codes import Codes
+from bpe_cli.counting import count_units
+from bpe_cli.kernels.counts import count_frequent, count_tokens
+from bpe_cli.kernels.table import WordTable
+from bpe_cli.segmentation import Segmentation, bpe_segmentation, ngram_segmentation
+from bpe_cli.streams.workers import map_in_order
+from bpe_cli.vocabulary import most_frequent
+
+# Gowda and May (2020): take the largest vocabulary in which 95% of the types occur 100 times.
+FREQUENT = 100
+RECOMMENDED_SHARE = 0.95
+
+
+class Row(NamedTuple):
+    segmentation: str
+    merges: int | None
+    tokens: int
+    types: int
+    unknown: int | None  # test tokens whose type the training text lacks
+    tokens_per_word: float
+    frequent_share: float
+
+
+class Candidate(NamedTuple):
+    name: str
+    merges: int | None
+    segmentation: Callable[[], Segmentation] | None  # None leaves the words as they are
+
+
+def baselines(train: WordTable, shortlist: int) -> list[Candidate]:
+    ngrams = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
+    return [
+        Candidate("words", None, None),
+        *(Candidate(name, None, partial(ngram_segmentation, n, WordTable())) for name, n in ngrams),
+        Candidate(
+            f"bigrams, shortlist {shortlist}",
+            None,
+            lambda: ngram_segmentation(2, most_frequent(train, shortlist)),
+        ),
+    ]
+
+
+def bpe_candidate(name: str, codes: Codes) -> Candidate:
+    return Candidate(f"BPE {name}", codes.size, partial(bpe_segmentation, codes))
+
+
+def measure(
+    train: WordTable, test: WordTable | None, candidates: Sequence[Candidate], workers: int
+) -> list[Row]:
+    """From word counts alone: no text is read again."""
+    words = count_tokens(train)
+
+    def row_of(candidate: Candidate) -> Row:
+        train_units, test_units = train, test
+        if candidate.segmentation is not None:
+            segmentation = candidate.segmentation()
+            train_units = count_units(train, segmentation, 1)
+            test_units = None if test is None else count_units(test, segmentation, 1)
+        tokens = count_tokens(train_units)
+        return Row(
+            segmentation=candidate.name,
+            merges=candidate.merges,
+            tokens=tokens,
+            types=len(train_units),
+            unknown=None if test_units is None else count_tokens(test_units, train_units),
+            tokens_per_word=tokens / words,
+            frequent_share=count_frequent(train_units, FREQUENT) / len(train_units),
+        )
+
+    return map_in_order(row_of, candidates, workers)
+
+
+def recommend(rows: Sequence[Row]) -> Row | None:
+    """The BPE row with the most merges whose types are still frequent enough to learn."""
+    enough = [r for r in rows if r.merges is not None and r.frequent_share >= RECOMMENDED_SHARE]
+    return max(enough, key=lambda row: row.merges or 0, default=None)

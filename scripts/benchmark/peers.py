@@ -1,0 +1,146 @@
+"""Each peer's fastest path, as a program: `python peers.py NAME ARGUMENTS...`.
+
+Imports are inside the functions, so that a peer pays only for its own.
+"""
+
+import sys
+
+STRING_BYTES = 1 << 16
+STRINGS_PER_BATCH = 128
+
+
+def batches(path):
+    """Lists of multi-line strings, which the Rust tools encode faster than single lines."""
+    with open(path, "rb") as file:
+        while True:
+            chunks = (file.read(STRING_BYTES) + file.readline() for _ in range(STRINGS_PER_BATCH))
+            if not (batch := [chunk.decode() for chunk in chunks if chunk]):
+                return
+            yield batch
+
+
+def gigabpe(text, vocabulary_size, threads, output):
+    from gigabpe import train_tokenizer
+
+    train_tokenizer(
+        [text],
+        int(vocabulary_size),
+        output,
+        pretokenizer="whitespace",
+        end_of_word_suffix="</w>",
+        threads=int(threads),
+    )
+
+
+def tokenizers(text, model, output):
+    import numpy
+    from tokenizers import Tokenizer
+    from tokenizers.pre_tokenizers import WhitespaceSplit
+
+    tokenizer = Tokenizer.from_file(model)
+    tokenizer.pre_tokenizer = WhitespaceSplit()
+    compiled = tokenizer.compile()
+    with open(output, "wb") as file:
+        for batch in batches(text):
+            for encoding in compiled.encode_batch(batch):
+                file.write(numpy.from_dlpack(encoding.ids_dlpack))
+
+
+def fastokens(text, model, output):
+    from fastokens._native import Tokenizer
+
+    write_flat(Tokenizer.from_file(model), text, output)
+
+
+def snaptokens(text, model, output):
+    from snaptokens._native import Tokenizer
+
+    write_flat(Tokenizer.from_file(model), text, output)
+
+
+def write_flat(tokenizer, text, output):
+    with open(output, "wb") as file:
+        for batch in batches(text):
+            file.write(tokenizer.encode_batch_flat(batch)[0])
+
+
+def gigatoken(text, model, output):
+    from gigatoken import Tokenizer
+
+    with open(output, "wb") as file:
+        file.write(Tokenizer(model).encode_files(text).layout.content.data)
+
+
+def tiktoken(text, merges, ids, threads, output):
+    from concurrent.futures import ThreadPoolExecutor
+
+    from tiktoken import Encoding
+    from tiktoken.load import data_gym_to_mergeable_bpe_ranks
+    from tiktoken_ext.openai_public import r50k_pat_str
+
+    ranks = data_gym_to_mergeable_bpe_ranks(merges, ids)
+    encoding = Encoding("gpt2", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+    with open(output, "wb") as file, ThreadPoolExecutor(int(threads)) as pool:
+        for batch in batches(text):
+            file.writelines(pool.map(encoding.encode_to_numpy, batch))
+
+
+def sentencepiece_learn(text, vocabulary_size, threads, output):
+    from sentencepiece import SentencePieceTrainer
+
+    with open(output, "wb") as model:
+        SentencePieceTrainer.train(
+            input=text,
+            model_writer=model,
+            model_type="bpe",
+            vocab_size=int(vocabulary_size),
+            character_coverage=1.0,
+            normalization_rule_name="identity",
+            split_by_unicode_script=False,
+            split_by_number=False,
+            num_threads=int(threads),
+            minloglevel=2,
+        )
+
+
+def sentencepiece_apply(text, model, threads, output):
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor(model_file=model)
+    with open(text, encoding="utf-8") as lines, open(output, "w", encoding="utf-8") as file:
+        while batch := lines.readlines(STRING_BYTES * STRINGS_PER_BATCH):
+            encoded = processor.encode(batch, out_type=str, num_threads=int(threads))
+            file.writelines(" ".join(pieces) + "\n" for pieces in encoded)
+
+
+def pyonmttok(text, codes, threads, output):
+    from pyonmttok import Tokenizer
+
+    tokenizer = Tokenizer("space", bpe_model_path=codes, joiner="@@", joiner_annotate=True)
+    tokenizer.tokenize_file(text, output, num_threads=int(threads))
+
+
+def process_line(module, text, codes, output):
+    """A Python loop over the lines, with either package's BPE class."""
+    from importlib import import_module
+
+    with open(codes, encoding="utf-8") as file:
+        bpe = import_module(module).BPE(file)
+    with (
+        open(text, encoding="utf-8", newline="\n") as lines,
+        open(output, "w", encoding="utf-8", newline="\n") as file,
+    ):
+        for line in lines:
+            file.write(bpe.process_line(line))
+
+
+def learn_bpe(text, merges, output):
+    """Our own Python API, on an open text file as toolkits call it."""
+    from bpe_cli import learn_bpe
+
+    with open(text, encoding="utf-8", newline="\n") as lines:
+        learn_bpe(lines, output, int(merges))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,66 @@
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import COMMAND, TOY_CODES
+
+from bpe_cli.cli.program import program
+from bpe_cli.streams import blocks
+
+ROUNDS = int(os.environ.get("BPE_ROUNDS", "1"))
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Each test runs in a folder of its own, with the toy codes in `codes`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    Path("codes").write_text(TOY_CODES)
+
+
+@pytest.fixture
+def bpe():
+    """Run the real command, check its exit status, and return its `out` and `err` as text."""
+
+    def run(*arguments, stdin="", status=0, **options):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        command = [*COMMAND, *map(str, arguments)]
+        result = subprocess.run(command, input=data, capture_output=True, timeout=300, **options)
+        result.out, result.err = result.stdout.decode(), result.stderr.decode()
+        assert result.returncode == status, result.err
+        assert "Traceback" not in result.err
+        return result
+
+    return run
+
+
+@pytest.fixture
+def rng(request):
+    """Seeded by the test's name."""
+    return random.Random(request.node.name)
+
+
+@pytest.fixture
+def cases():
+    """The rounds of a property test. BPE_ROUNDS multiplies them."""
+    return lambda count: range(count * ROUNDS)
+
+
+@pytest.fixture
+def quick(monkeypatch, rng):
+    """Run a command in this process, for property tests, and return its output or its exit status.
+
+    Blocks are tiny and workers vary, so that words, CRLF and characters fall on every kind of edge.
+    """
+
+    def run(*arguments, text):
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.choice([1, 2, 3, 7, 64, 1 << 20]))
+        Path("input").write_bytes(text.encode() if isinstance(text, str) else text)
+        common = ["-i", "input", "-o", "output", "--num-workers", rng.choice([1, 2, 7])]
+        status = program.main([*map(str, [*arguments, *common])], standalone_mode=False)
+        return status or Path("output").read_bytes().decode()
+
+    return run

@@ -1,0 +1,130 @@
+import doctest
+import io
+import logging
+import multiprocessing
+import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import naive
+import pytest
+from subword_nmt import apply_bpe
+from support import DATA, HEADER, TOY_CODES, merges_in, random_text, read, sample, write
+
+from bpe_cli import BPE, BpeError, api, decode, learn_bpe, read_vocabulary
+
+
+@pytest.fixture(autouse=True)
+def never_prints(capfd):
+    yield
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_examples_in_the_docstrings():
+    assert doctest.testmod(api) == (0, 2)
+
+
+def test_codes_from_a_path_or_an_open_file():
+    with open("codes", encoding="utf-8") as text, open("codes", "rb") as binary:
+        for codes in ("codes", Path("codes"), text, text, binary, io.StringIO(TOY_CODES)):
+            assert BPE(codes).segment("lower") == "low@@ er"
+
+
+@pytest.mark.parametrize("line", ["", "\n", "  lower   low \r\n", "lower", " ", "xer lowerx\n"])
+def test_the_same_results_as_subword_nmt(line):
+    arguments = (3, "|", {"low|", "w"}, ["er"])
+    ours, theirs = BPE("codes", *arguments), apply_bpe.BPE(io.StringIO(TOY_CODES), *arguments)
+    assert ours.process_line(line) == theirs.process_line(line)
+    assert ours.segment(line) == theirs.segment(line)
+    tokens = line.strip("\r\n").split(" ")
+    assert ours.segment_tokens(tokens) == theirs.segment_tokens(tokens)
+
+
+def test_assigning_a_vocabulary_takes_effect():
+    bpe = BPE("codes")
+    assert bpe.segment("low") == "low"
+    bpe.vocab = read_vocabulary(io.StringIO("lo@@ 5\nlow 1\n"), 2)
+    assert (bpe.vocab, bpe.segment("low")) == ({"lo@@"}, "lo@@ w")
+    bpe.vocab = None
+    assert bpe.segment("low") == "low"
+
+
+def test_dropout_follows_random_and_leaves_no_trace():
+    bpe, line = BPE("codes"), "lower " * 50
+    random.seed(3)
+    first, second = bpe.segment(line, 0.5), bpe.segment(line, dropout=0.5)
+    random.seed(3)
+    assert bpe.segment(line, 0.5) == first != second
+    assert bpe.segment_tokens(["low"], 1) == ["l@@", "o@@", "w"]
+    assert bpe.segment("lower") == "low@@ er"
+
+
+def test_pickling_keeps_every_setting():
+    bpe = BPE("codes", 3, "|", glossaries=[r"\d+"])
+    bpe.vocab = {"lo|"}
+    Path("codes").unlink()
+    assert pickle.loads(pickle.dumps(bpe)).segment("lower42") == "lo| w| e| r| 42"
+
+
+def test_shared_by_threads(rng):
+    bpe = BPE("codes", glossaries=["w+e"])
+    lines = [random_text(rng, "lower") for _ in range(300)]
+    expected = [naive.segment(line, merges_in(TOY_CODES), glossaries=["w+e"]) for line in lines]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(bpe.process_line, lines * 10)) == expected * 10
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_used_after_a_fork():
+    bpe = BPE("codes")
+    bpe.segment("low")
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+    child = context.Process(target=lambda: results.put(bpe.segment("low lower")))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    assert results.get() == bpe.segment("low lower") == "low low@@ er"
+
+
+def test_learn_bpe_takes_paths_files_and_lines(bpe):
+    expected = bpe("learn", "-s", 50, stdin=sample("de")).out
+    for source in (DATA / "sample.de", io.StringIO(sample("de")), sample("de").splitlines()):
+        codes = io.StringIO()
+        learn_bpe(source, codes, 50)
+        assert codes.getvalue() == expected
+    learn_bpe(DATA / "sample.de", Path("out"), 50, num_workers=3)
+    assert read("out") == expected
+
+
+def test_learn_bpe_options(caplog):
+    caplog.set_level(logging.INFO)
+    learn_bpe(["ab 3", "cd 2"], "out", 9, 3, verbose=True, is_dict=True, total_symbols=True)
+    assert read("out") == HEADER + "a b</w>\n"
+    assert caplog.messages == ["pair 0: a b</w> -> ab</w> (frequency 3)"]
+
+
+def test_decode():
+    assert decode("lo| w er|", separator="|") == "low er"
+    assert decode("Hello Ġworld", scheme="gpt2") == "Hello world"
+
+
+@pytest.mark.parametrize(
+    "call, error",
+    [
+        (lambda: BPE("missing"), FileNotFoundError),
+        (lambda: BPE(write("c", HEADER + "abc\n")), BpeError),
+        (lambda: BPE("codes", vocab=set()), BpeError),
+        (lambda: BPE("codes", glossaries="abc"), TypeError),
+        (lambda: BPE("codes").segment("a", 1.5), ValueError),
+        (lambda: BPE("codes").segment("\ud800"), ValueError),
+        (lambda: BPE("codes", separator="@").segment("a@"), BpeError),
+        (lambda: read_vocabulary(["a 1"], 2), BpeError),
+        (lambda: learn_bpe([], io.StringIO(), 5), BpeError),
+        (lambda: learn_bpe("codes", "codes", 5), BpeError),
+    ],
+)
+def test_failures_are_exceptions(call, error):
+    with pytest.raises(error):
+        call()

@@ -1,0 +1,166 @@
+import re
+
+import naive
+import pytest
+from support import (
+    HEADER,
+    ODD_ALPHABETS,
+    PLAIN_ALPHABETS,
+    codes_text,
+    random_merges,
+    random_text,
+    random_word,
+    sample,
+    write,
+)
+
+from bpe_cli import rewriting
+
+ALPHABETS = PLAIN_ALPHABETS + ODD_ALPHABETS
+
+
+def random_vocabulary(rng, merges, separator="@@"):
+    spellings = [(left + right).removesuffix("</w>") for left, right in merges]
+    known = {unit + rng.choice([separator, ""]) for unit in spellings * 2 if unit} | {"a"}
+    write("vocab", "".join(f"{unit} 1\n" for unit in sorted(known)))
+    return known
+
+
+@pytest.mark.parametrize("scheme", ["chars", "paper"])
+@pytest.mark.parametrize("filtered", [False, True])
+def test_equals_the_naive_encoder(quick, rng, cases, scheme, filtered):
+    for _ in cases(120):
+        alphabet = rng.choice(ALPHABETS)
+        text, merges = random_text(rng, alphabet), random_merges(rng, alphabet, scheme)
+        known = random_vocabulary(rng, merges) if filtered else None
+        options = ["-c", write("c", codes_text(merges, scheme))] + ["--vocabulary=vocab"] * filtered
+        expected = naive.segment(text, merges, scheme, known)
+        assert quick("apply", *options, text=text) == expected, (text, merges)
+
+
+def test_many_words_through_a_cache_that_keeps_filling(quick, rng, monkeypatch):
+    monkeypatch.setattr(rewriting, "FEW_CACHED_WORDS", 8)
+    monkeypatch.setattr(rewriting, "MOST_CACHED_WORDS", 64)
+    merges = random_merges(rng, "abc")
+    lexicon = [random_word(rng, "abc") for _ in range(300)]
+    segmented = {word: naive.segment(word, merges) for word in lexicon}
+    lines = [rng.choices(lexicon, k=rng.choice([1, 9, 4000])) for _ in range(12)]
+    text = "\n".join(" ".join(line) for line in lines)
+    expected = "\n".join(" ".join(map(segmented.get, line)) for line in lines)
+    for _ in range(4):
+        assert quick("apply", "-c", write("c", codes_text(merges)), text=text) == expected
+
+
+def test_decode_inverts_apply_and_lines_are_kept(quick, rng, cases):
+    for _ in cases(250):
+        any_unicode = [chr(rng.choice([rng.randrange(0xD800), rng.randrange(0xE000, 0x110000)]))]
+        alphabet = [c for c in [*rng.choice(ALPHABETS), "@", *any_unicode] if c not in " \t\r\n"]
+        scheme = rng.choice(["chars", "paper"])
+        text, merges = random_text(rng, alphabet), random_merges(rng, alphabet, scheme)
+        separator = rng.choice(["@@", "@@", "a@", "@a@", "￭", "@"])
+        shared = ["-s", separator] + ["--tabs-in-words"] * (rng.random() < 0.2)
+        random_vocabulary(rng, merges, separator)
+        extras = [["--vocabulary", "vocab"], ["--dropout", 0.3], ["--glossaries", "a+b"], ["-m", 9]]
+        options = [word for extra in extras if rng.random() < 0.3 for word in extra]
+        codes = write("c", codes_text(merges, scheme))
+        segmented = quick("apply", "-c", codes, *shared, *options, text=text)
+        if segmented == 1:
+            assert separator == "@" and re.search(r"@(?![^ \t\r\n])", text)
+            continue
+        tab = "" if "--tabs-in-words" in shared else "\t"
+        expected = re.sub(rf"(?<=[^ {tab}\r\n]) +(?=[^ {tab}\r\n])", " ", text)
+        assert segmented.count("\n") == text.count("\n")
+        assert quick("decode", *shared, text=segmented) == expected
+        assert re.sub(f"(?m)({separator} )|({separator} ?$)", "", segmented) == expected
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("low\tlower\n", "low\tlow@@ er\n"),
+        ("low\rlow\n", "low\rlow\n"),
+        ("lower\r\nlow\r\n", "low@@ er\r\nlow\r\n"),
+        ("low\u2028low", "low@@ \u2028@@ low"),
+        ("low\xa0low\x85\0", "low@@ \xa0@@ low@@ \x85@@ \0"),
+        ("\ufefflow", "low"),
+        ("low\n\ufefflow", "low\n\ufeff@@ low"),
+        ("  low   low  \t  low  \n \n", "  low low  \t  low  \n \n"),
+        ("", ""),
+    ],
+)
+def test_text_rules(bpe, text, expected):
+    assert bpe("apply", "-c", "codes", stdin=text).out == expected
+
+
+def test_tabs_in_words_holds_for_every_command(bpe):
+    flag = "--tabs-in-words"
+    assert bpe("apply", "-c", "codes", flag, stdin="low\tlower").out == "low@@ \t@@ low@@ er"
+    assert bpe("vocab", flag, stdin="a\tb").out == "a\tb 1\n"
+    assert bpe("learn", flag, "-s", 1, stdin="a\t a\t").out == HEADER + "a \t</w>\n"
+    assert bpe("ngrams", flag, stdin="a\tb").out == "a\t@@ b"
+    assert bpe("decode", flag, stdin="a@@\tb").out == "a@@\tb"
+
+
+def test_several_inputs_get_a_line_end_between_them(bpe):
+    inputs = [write("a", "\ufefflow"), write("empty", ""), write("b", "\ufefflower")]
+    assert bpe("apply", "-c", "codes", "-i", *inputs).out == "low\nlow@@ er"
+    assert bpe("vocab", "-i", "a", "-i", "-", "-i", "b", stdin="x").out == "low 1\nx 1\nlower 1\n"
+
+
+def test_the_locale_does_not_matter(bpe, monkeypatch):
+    for name, value in [("LC_ALL", "C"), ("PYTHONUTF8", "0"), ("PYTHONCOERCECLOCALE", "0")]:
+        monkeypatch.setenv(name, value)
+    options = ["-s", "￭", "--glossaries", "äö"]
+    assert bpe("apply", "-c", "codes", *options, stdin="яäö").out == "я￭ äö"
+
+
+def test_merges_limits_the_codes(bpe):
+    assert bpe("apply", "-c", "codes", "-m", 1, stdin="lower").out == "lo@@ w@@ e@@ r"
+    assert bpe("apply", "-c", "codes", "--merges", 0, stdin="low").out == "l@@ o@@ w"
+
+
+def test_a_word_may_end_in_the_separator(bpe):
+    write("c", HEADER + "@ @</w>\n")
+    assert bpe("apply", "-c", "c", stdin="x @@ y").out == "x @@@ @ y"
+    assert bpe("decode", stdin="x @@@ @ y").out == "x @@ y"
+
+
+@pytest.mark.parametrize("options", [["-s", "@"], ["--glossaries", "x@@"]])
+def test_an_ending_that_cannot_be_decoded_asks_for_another_separator(bpe, options):
+    error = bpe("apply", "-c", "codes", *options, stdin="low\nx@@\n", status=1).err
+    assert "line 2" in error and "another --separator" in error
+
+
+def test_the_empty_separator_is_for_apply_only(bpe):
+    assert bpe("apply", "-c", "codes", "-s", "", stdin="lower").out == "low er"
+    bpe("decode", "-s", "", status=2)
+
+
+def test_decode_drops_a_dangling_separator(bpe):
+    assert bpe("decode", stdin="lo@@ w@@\nlo@@ w@@ \na@@\r\nb@@\tc@@").out == "low\nlow\na\r\nb\tc"
+
+
+def test_old_codes_are_filtered_without_dangling_separators(bpe):
+    write("c", "l o\nlo w\nlow </w>\n")
+    write("v", "lo@@ 9\nlow@@ 9\nw 9\n")
+    assert bpe("apply", "-c", "c", "--vocabulary", "v", stdin="low").out == "lo@@ w"
+
+
+def test_each_vocabulary_line_meets_the_threshold_alone(bpe):
+    write("v", "low 3\nlow 3\nlo@@ 5\n")
+    options = ["-c", "codes", "--vocabulary", "v", "--vocabulary-threshold"]
+    assert bpe("apply", *options, 5, stdin="low").out == "lo@@ w"
+    assert bpe("apply", *options, 3, stdin="low").out == "low"
+    assert "threshold of 6" in bpe("apply", *options, 6, status=1).err
+
+
+def test_warnings(bpe):
+    words = write("words", "low 9\n")
+    assert "another separator" in bpe("apply", "-c", "codes", "--vocabulary", words).err
+    assert "without --vocabulary" in bpe("apply", "-c", "codes", "--vocabulary-threshold", 5).err
+    assert bpe("apply", "-c", "codes", stdin=sample("en") + "a @@ b").err == ""
+
+
+@pytest.mark.parametrize("command", [["apply", "-c", "codes"], ["learn", "-s", 1]])
+def test_segmented_text_gets_one_warning(bpe, command):
+    assert bpe(*command, stdin="low@@ er low\n" * 300_000).err.count("segmented already") == 1

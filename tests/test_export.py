@@ -1,0 +1,112 @@
+import json
+
+import naive
+import pytest
+import yaml
+from support import (
+    HEADER,
+    PLAIN_ALPHABETS,
+    TOY_CODES,
+    codes_text,
+    random_merges,
+    random_text,
+    sample,
+    write,
+)
+from tokenizers import Tokenizer
+
+from bpe_cli.cli.program import program
+
+UNITS = ["null", "yes", '"', "#", ":", "<unk>", "\\n", "1e3", "я@@", "a\xa0b", "\u2028", "\0\x85"]
+UNITS += ["</s>", "😀", "'", "-", "x" * 2000]
+
+
+@pytest.fixture
+def export(bpe):
+    """Export two vocabularies whose sum has UNITS in order."""
+    lines = [f"{unit} {50 - rank}\n" for rank, unit in enumerate(UNITS)]
+    paths = [write("a", "".join(reversed(lines))), write("b", "".join(lines))]
+    return lambda toolkit: bpe("export", "--to", toolkit, "--vocabulary", *paths)
+
+
+def numbered(special):
+    return {unit: n for n, unit in enumerate(special + [u for u in UNITS if u not in special])}
+
+
+def test_fairseq(export):
+    entries = [line.rsplit(" ", 1) for line in export("fairseq").out.split("\n")[:-1]]
+    assert [unit for unit, _ in entries] == [u for u in UNITS if u not in ("<unk>", "</s>")]
+    assert entries[0] == ["null", "100"]
+
+
+def test_marian(export):
+    text = export("marian").out
+    assert yaml.safe_load(text) == numbered(["</s>", "<unk>"])
+    assert '"я@@": ' in text and '"😀": ' in text
+
+
+def test_sockeye(export):
+    assert json.loads(export("sockeye").out) == numbered(["<pad>", "<unk>", "<s>", "</s>"])
+
+
+def test_opennmt_which_splits_lines_at_any_space(export):
+    result = export("opennmt")
+    assert result.out.startswith("null\t100\nyes\t98\n") and result.out.endswith("\n")
+    units = [line.split(None, 1)[0] for line in result.out.split("\n")[:-1]]
+    assert units == UNITS[:9] + UNITS[12:] and "left out 3 units" in result.err
+
+
+def test_joeynmt_which_ends_lines_at_any_line_break(export):
+    result = export("joeynmt")
+    assert result.out.splitlines() == UNITS[:10] + UNITS[12:] and "left out 2 units" in result.err
+
+
+def test_fastbpe_gets_no_duplicate_pairs_or_results(bpe):
+    codes = write("c", TOY_CODES + "l o\no w\nl ow\n")
+    expected = "l o 0\nlo w</w> 0\nlo w 0\ne r</w> 0\no w 0\n"
+    assert bpe("export", "--to", "fastbpe", "-c", codes).out == expected
+
+
+def hugging_face_units(compiled, text):
+    tokens = compiled.tokenize(text)
+    return [token[:-4] if token.endswith("</w>") else token + "@@" for token in tokens]
+
+
+def test_hugging_face_segments_alike_and_decodes(bpe):
+    text = sample("de") + sample("ru") + '<unk>s <unk>a "\\ a\xa0b\t\u2028 ✓'
+    bpe("joint-learn", "-o", "c", "--write-vocabulary", "v", stdin=text)
+    bpe("export", "--to", "huggingface", "-c", "c", "--alphabet-from", "v", "-o", "t.json")
+    compiled = Tokenizer.from_file("t.json").compile()
+    assert hugging_face_units(compiled, text) == naive.WORD.findall(
+        bpe("apply", "-c", "c", stdin=text).out
+    )
+    assert compiled.decode(compiled.encode(text).ids) == " ".join(naive.WORD.findall(text))
+
+
+def test_hugging_face_segments_alike_or_is_refused(rng, cases):
+    exported = 0
+    for _ in cases(150):
+        alphabet = rng.choice(PLAIN_ALPHABETS)
+        text, merges = random_text(rng, alphabet), random_merges(rng, alphabet)
+        files = ["-c", write("c", codes_text(merges)), "--alphabet-from", write("v", alphabet)]
+        if not program.main(
+            ["export", "--to=huggingface", *files, "-o", "t"], standalone_mode=False
+        ):
+            exported += 1
+            units = hugging_face_units(Tokenizer.from_file("t").compile(), text)
+            assert units == naive.WORD.findall(naive.segment(text, merges)), merges
+    assert exported > 75
+
+
+@pytest.mark.parametrize(
+    "target, codes",
+    [
+        ("huggingface", "a </w>\n"),
+        ("huggingface", HEADER + "ab a\na b\n"),
+        ("huggingface", HEADER + "< /\n</ w\n</w >\n"),
+        ("fastbpe", "a </w>\n"),
+        ("fastbpe", HEADER + "Ġ t\n"),
+    ],
+)
+def test_what_cannot_be_expressed_is_refused(bpe, target, codes):
+    assert "cannot express" in bpe("export", "--to", target, "-c", write("c", codes), status=1).err

@@ -1,0 +1,183 @@
+from collections import Counter
+
+import naive
+import pytest
+from support import (
+    DATA,
+    HEADER,
+    ODD_ALPHABETS,
+    PLAIN_ALPHABETS,
+    codes_text,
+    merges_in,
+    random_text,
+    read,
+    sample,
+    write,
+)
+
+from bpe_cli import counting, merging
+
+ALPHABETS = PLAIN_ALPHABETS + ODD_ALPHABETS[:-1]  # a literal </w> has a test of its own
+
+
+@pytest.mark.parametrize("scheme", ["chars", "paper"])
+def test_equals_the_naive_learner(quick, rng, cases, scheme):
+    for _ in cases(120):
+        text = random_text(rng, rng.choice(ALPHABETS))
+        merges, least = rng.randint(0, 60), rng.randint(0, 3)
+        codes = quick(
+            "learn", "-s", merges, "--min-frequency", least, "--scheme", scheme, text=text
+        )
+        assert merges_in(codes) == naive.learn(naive.count(text), merges, least, scheme), text
+
+
+def test_vocab_equals_the_naive_count(quick, rng, cases, monkeypatch):
+    # Workers hand their tables in after every block, as they do on huge inputs.
+    monkeypatch.setattr(counting, "ALL_WORKERS_BYTES", 0)
+    monkeypatch.setattr(counting, "LEAST_WORKER_BYTES", 0)
+    for _ in cases(100):
+        text = random_text(rng, rng.choice(PLAIN_ALPHABETS + ODD_ALPHABETS))
+        assert quick("vocab", text=text) == naive.vocabulary(text)
+
+
+def test_joint_vocabularies_count_the_segmented_texts(quick, rng, cases):
+    for _ in cases(40):
+        alphabet = rng.choice(PLAIN_ALPHABETS + ODD_ALPHABETS)
+        texts = [random_text(rng, alphabet), random_text(rng, alphabet)]
+        options = ["-s", 30, "--write-vocabulary", "v0", "v1", "-i", write("first", texts[0])]
+        write("learned", quick("joint-learn", *options, text=texts[1]))
+        assert read("learned") == quick("learn", "-s", 30, text="\n".join(texts))
+        for number, text in enumerate(texts):
+            assert read(f"v{number}") == naive.vocabulary(
+                quick("apply", "-c", "learned", text=text)
+            )
+
+
+def test_a_wrong_guess_at_the_floor_changes_nothing(quick, rng, monkeypatch):
+    """Many rare pairs that erode: the learner gives up on too many, and has to start again."""
+    text = " ".join("".join(rng.choices("acgt", k=200)) for _ in range(1500))
+    horizons, real = [], merging.Learner
+
+    def spy(*arguments):
+        horizons.append(arguments[-1])
+        return real(*arguments)
+
+    monkeypatch.setattr(merging, "Learner", spy)
+    expected = quick("learn", "-s", 10**6, text=text)
+    monkeypatch.setattr(merging, "Learner", lambda *given: spy(*given[:-1], given[-1] and 2000))
+    assert quick("learn", "-s", 10**6, text=text) == expected
+    assert horizons == [10**6, 2000, None]
+
+
+def test_overlapping_pairs_all_count(bpe):
+    result = bpe("learn", "-v", "--min-frequency", 1, stdin="aaaa")
+    assert result.err.startswith("pair 0: a a -> aa (frequency 2)\n")
+    assert result.out == HEADER + "a a\naa a\naaa a</w>\n"
+
+
+def test_an_early_stop_is_explained(bpe):
+    result = bpe("learn", stdin="a b a b\n")
+    assert result.out == HEADER
+    assert "learned 0 of 10000 merges" in result.err and "complete" in result.err
+
+
+def test_min_frequency_zero_does_not_pad(bpe):
+    codes = bpe("learn", "--min-frequency", 0, "-s", 5, stdin="abc").out
+    assert codes == HEADER + "b c</w>\na bc</w>\n"
+
+
+@pytest.mark.parametrize("text", ["", "\n \t\n", "\ufeff"])
+def test_no_words_is_an_error(bpe, text):
+    result = bpe("learn", stdin=text, status=1)
+    assert "no words" in result.err and result.out == ""
+
+
+def test_total_symbols_counts_inner_and_final_characters(bpe):
+    # l o w e n s i d inside words, and w r t at their ends.
+    codes = bpe("learn", "--dict-input", "-t", "-s", 14, "-i", DATA / "toy.dict").out
+    assert codes == HEADER + "s t</w>\ne st</w>\nl o\n"
+
+
+def test_dict_input_sums_repeats_in_64_bits(bpe):
+    result = bpe("learn", "--dict-input", "-v", stdin=f"ab {2**40}\ncd {2**41 - 1}\nab\t{2**40}\n")
+    assert result.out == HEADER + "a b</w>\nc d</w>\n"
+    assert f"(frequency {2**41})" in result.err
+    assert bpe("vocab", "--dict-input", stdin=f"a 1\nb {2**40}\na 2\n").out == f"b {2**40}\na 3\n"
+
+
+def test_counts_beyond_64_bits_are_refused(bpe):
+    assert "64 bits" in bpe("learn", "--dict-input", stdin=f"ab {2**63}\n" * 3, status=1).err
+
+
+@pytest.mark.parametrize("line", ["word", "a b 3", "word -1", "word 1.5", f"word {2**64}"])
+def test_a_bad_dict_line_is_named(bpe, line):
+    result = bpe("learn", "--dict-input", stdin=f"ok 1\n\n{line}\n", status=1)
+    assert result.out == "" and f"line 3: found {line!r}, expected" in result.err
+
+
+def test_a_literal_mark_survives(quick, rng, cases):
+    for _ in cases(40):
+        text, scheme = random_text(rng, ODD_ALPHABETS[-1]), rng.choice(["chars", "paper"])
+        write("learned", quick("learn", "--min-frequency", 1, "--scheme", scheme, text=text))
+        segmented = quick("apply", "-c", "learned", text=text)
+        assert quick("decode", text=segmented) == naive.collapse_spaces(text)
+
+
+@pytest.mark.parametrize("scheme", ["chars", "paper", "gpt2"])
+def test_continuing_equals_learning_at_once(quick, rng, cases, scheme):
+    for _ in cases(25):
+        text = random_text(rng, rng.choice(PLAIN_ALPHABETS))
+        first, more = rng.randint(1, 20), rng.randint(0, 20)
+        write("start", quick("learn", "-s", first, "--scheme", scheme, text=text))
+        continued = quick("learn", "-s", more, "--continue-from", "start", text=text)
+        assert continued == quick("learn", "-s", first + more, "--scheme", scheme, text=text)
+
+
+def test_continuing_on_new_text_keeps_the_prefix(bpe):
+    codes = bpe("learn", "--continue-from", "codes", "-s", 1, stdin="slower slower").out
+    assert codes == read("codes") + "s low\n"
+
+
+@pytest.mark.parametrize("temperature, weight", [(1, 1), (2, 4), (1e9, 16)])
+def test_temperature_weighs_the_small_input(bpe, temperature, weight):
+    small = " ".join(sample("ru").split()[:50])
+    large = " ".join((sample("en").split() * 4)[:800])
+    inputs = [write("large", large), write("small", small)]
+    counts = naive.count(large) + Counter({w: weight * n for w, n in naive.count(small).items()})
+    codes = bpe("learn", "-s", 80, "--temperature", temperature, "-i", *inputs).out
+    assert codes == codes_text(naive.learn(counts, 80))
+
+
+def test_temperature_leaves_vocabulary_counts_true(bpe):
+    inputs = [write("large", sample("en") * 9), DATA / "sample.ru"]
+    bpe("joint-learn", "-i", *inputs, "--temperature", 3, "-o", "c", "--write-vocabulary", "a", "b")
+    assert read("b") == naive.vocabulary(bpe("apply", "-c", "c", stdin=sample("ru")).out)
+
+
+@pytest.mark.parametrize("size", [170, 200, 333])
+@pytest.mark.parametrize(
+    "learning, applying",
+    [([], []), (["--scheme", "gpt2"], []), (["--glossaries", r"\d+"], ["--glossaries", r"\d+"])],
+)
+def test_vocab_size_is_exact(quick, size, learning, applying):
+    text = sample("en") + sample("de") + sample("ru")
+    write("learned", quick("learn", "--vocab-size", size, *learning, text=text))
+    assert len(naive.count(quick("apply", "-c", "learned", *applying, text=text))) == size
+
+
+def test_vocab_size_is_exact_or_refused(quick, rng, cases):
+    reached = 0
+    for _ in cases(60):
+        text, size = random_text(rng, rng.choice(PLAIN_ALPHABETS)), rng.randint(4, 30)
+        codes = quick(
+            "learn", "--vocab-size", size, "--scheme", rng.choice(["chars", "paper"]), text=text
+        )
+        if codes != 1:
+            reached += 1
+            assert len(naive.count(quick("apply", "-c", write("c", codes), text=text))) == size
+    assert reached > 10
+
+
+@pytest.mark.parametrize("size, reason", [(5, "too small"), (9999, "out of reach")])
+def test_vocab_size_says_why_not(bpe, size, reason):
+    assert reason in bpe("learn", "--vocab-size", size, stdin=sample("en"), status=1).err

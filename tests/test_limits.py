@@ -1,0 +1,45 @@
+"""Huge words, lines and vocabularies. A quadratic step would run into the command's timeout."""
+
+import os
+import resource
+import subprocess
+
+import pytest
+from support import COMMAND, HEADER, read, write
+
+
+@pytest.mark.parametrize("dropout", [0, 0.1])
+@pytest.mark.parametrize("text", ["a" * 2_000_000, "lowest newer " * 300_000], ids=["word", "line"])
+def test_a_huge_word_or_line(bpe, text, dropout):
+    bpe("learn", "-i", write("in", text), "-o", "c")
+    bpe("apply", "-c", "c", "--dropout", dropout, "-i", "in", "-o", "out")
+    assert read("out").count("@@") < len(text) / 4
+    assert bpe("decode", "-i", "out").out == text
+
+
+def test_undoing_a_very_deep_unit(bpe):
+    word = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
+    write("c", HEADER + "".join(f"{word[:i]} {word[i]}\n" for i in range(1, len(word))))
+    result = bpe("apply", "-c", "c", "--vocabulary", write("v", "x@@ 1"), stdin=word + "x")
+    assert result.out == "@@ ".join(word + "x")
+
+
+@pytest.mark.memory
+def test_an_endless_line_is_refused_within_a_gigabyte(bpe):
+    def one_gigabyte():
+        resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+
+    error = bpe("apply", "-c", "codes", "-i", "/dev/zero", status=1, preexec_fn=one_gigabyte).err
+    assert "line 1: the line is longer than the limit of 256 MiB" in error
+
+
+@pytest.mark.memory
+def test_apply_stays_small_however_many_distinct_words():
+    # Through a small process, since a child's peak counts the memory of the process that forked it.
+    command = [*COMMAND, "apply", "-c", "codes", "--num-workers", "2", "-o", os.devnull]
+    report = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+    report += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    script = 'seq 1000000000 1006000000 | "$@"'
+    measured = [COMMAND[0], "-c", report, "sh", "-c", script, "sh", *command]
+    kilobytes = int(subprocess.run(measured, capture_output=True, check=True).stdout)
+    assert 20_000 < kilobytes < 250_000

@@ -1,0 +1,109 @@
+"""The rest of Sennrich, Haddow and Birch (2016): Algorithm 1, transliteration and n-grams."""
+
+import naive
+import pytest
+from support import (
+    DATA,
+    HEADER,
+    ODD_ALPHABETS,
+    PLAIN_ALPHABETS,
+    merges_in,
+    random_text,
+    read,
+    write,
+)
+
+from bpe_cli.transliteration import iso_9
+
+ALGORITHM_1 = "e s\nes t\nest </w>\nl o\nlo w\nn e\nne w\nnew est</w>\nlow </w>\nw i\n"
+
+
+def test_algorithm_1(bpe):
+    options = ["--scheme", "paper", "--dict-input", "-s", 10, "-i", DATA / "toy.dict"]
+    assert bpe("learn", *options).out == ALGORITHM_1
+    assert bpe("joint-learn", *options, "--write-vocabulary", "v").out == ALGORITHM_1
+    assert read("v").startswith("newest 6\nlow 5\n")
+    assert bpe("apply", "-c", write("c", ALGORITHM_1), stdin="lowest").out == "low@@ est"
+
+
+def test_paper_ties_follow_the_order_of_joint_inputs(bpe):
+    inputs = [write("first", "y y y y zz zz"), write("second", "aa aa")]
+    options = ["--scheme", "paper", "-s", 2, "--write-vocabulary", "a", "b"]
+    assert bpe("joint-learn", "-i", *inputs, *options).out == "y </w>\nz z\n"
+
+
+def test_explain(bpe):
+    write("c", ALGORITHM_1)
+    write("v", "lo@@ 5\nest 5\n")
+    assert bpe("explain", "-c", "c", "--vocabulary", "v", "lowest", "x").out == (
+        "lowest\n"
+        "  start              l o w e s t </w>\n"
+        "  merge 1  e s       l o w es t </w>\n"
+        "  merge 2  es t      l o w est </w>\n"
+        "  merge 3  est </w>  l o w est</w>\n"
+        "  merge 4  l o       lo w est</w>\n"
+        "  merge 5  lo w      low est</w>\n"
+        "  undone   low@@     lo@@ w@@\n"
+        "  result             lo@@ w@@ est\n"
+        "\n"
+        "x\n"
+        "  start     x </w>\n"
+        "  result    x\n"
+    )
+    assert bpe("explain", "-c", "codes", "-m", 1, "-s", "+", "low").out.endswith(" lo+ w\n")
+
+
+def test_names_split_alike_in_both_alphabets(bpe):
+    text = "Moskva Mosfilm Mostar Москва Мосгаз тыква"
+    bpe("learn", "--transliterate", "iso9", "-s", 4, "-o", "c", stdin=text)
+    assert read("c") == HEADER + "o s\nо с\nM os\nМ ос\nv a</w>\nв а</w>\nk va</w>\nк ва</w>\n"
+    assert bpe("apply", "-c", "c", stdin="Moskva Москва").out == "Mos@@ kva Мос@@ ква"
+
+
+def test_transliteration_is_exact_for_capitals_signs_and_latin_words(quick, rng, cases):
+    latin = iso_9().respelling
+    assert len(set(latin.values())) == len(latin) and {len(c) for c in latin.values()} == {1}
+    for _ in cases(30):
+        russian, english = random_text(rng, "ъЪьЬщЩао1"), random_text(rng, "awo1")
+        codes = quick("learn", "--transliterate", "iso9", "-s", 40, text=f"{russian} {english}")
+        assert len(set(merges_in(codes))) == len(merges_in(codes))
+        merges = naive.learn(naive.count(f"{russian} {english}".translate(latin)), 40)
+        segmented = quick("apply", "-c", write("c", codes), text=f"{russian} {english}")
+        expected = naive.segment(f"{russian} {english}".translate(latin), merges)
+        assert segmented.translate(latin) == expected
+
+
+def test_a_table_of_ones_own(bpe):
+    table = write("greek", "\ufeffα\ta\r\nβ b\r\n")
+    options = ["--transliterate", table, "--write-vocabulary", "v"]
+    assert bpe("joint-learn", *options, stdin="ab αβ").out == HEADER + "a b</w>\nα β</w>\n"
+    assert read("v") == "ab 1\nαβ 1\n"
+
+
+@pytest.mark.parametrize("line", ["θ th", "ά a", "α x", "β"])
+def test_a_bad_table(bpe, line):
+    table = write("table", f"α a\n{line}\n")
+    assert "table, line 2" in bpe("learn", "--transliterate", table, stdin="a", status=1).err
+
+
+def test_ngrams_equal_slices_and_decode(quick, rng, cases):
+    for _ in cases(80):
+        text, n = random_text(rng, rng.choice(PLAIN_ALPHABETS + ODD_ALPHABETS)), rng.randint(1, 4)
+        segmented = quick("ngrams", "-n", n, text=text)
+        assert quick("decode", text=segmented) == naive.collapse_spaces(text)
+        if "@" not in text:
+            words = naive.WORD.findall(text)
+            slices = [word[i : i + n] for word in words for i in range(0, len(word), n)]
+            assert naive.WORD.findall(segmented.replace("@@", "")) == slices
+
+
+def test_the_shortlist_has_exactly_the_most_frequent_words(bpe):
+    options = [
+        "-s",
+        "+",
+        "--vocab",
+        write("v", "rare 1\nmost 9\nmore 5\nless 5\n"),
+        "--shortlist",
+        2,
+    ]
+    assert bpe("ngrams", *options, stdin="most more less rare").out == "most more le+ ss ra+ re"

@@ -1,0 +1,84 @@
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+from support import write
+
+from bpe_cli import __version__, system
+from bpe_cli.cli.program import COMMANDS
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(bpe, command):
+    assert f"bpe {command}" in bpe(command, "-h").out.partition("Example:")[2]
+
+
+def test_version(bpe):
+    assert bpe("--version").out == f"bpe {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("apply", "--codes"),
+        ("apply -c codes --dropout 1.5", "--dropout"),
+        ("apply -c codes --dropout nan", "--dropout"),
+        ("apply -c codes --vocab v", "ambiguous"),
+        ("apply -c codes --glossaries '('", "no regular expression"),
+        ("apply -c codes -s '@ @'", "whitespace"),
+        ("apply -c codes --ids codes", "--ids does not go with the chars scheme"),
+        ("apply -c bytes --vocabulary codes", "--vocabulary does not go with the gpt2 scheme"),
+        ("apply -c bytes -s +", "--separator does not go"),
+        ("apply -c -", "only once"),
+        ("decode --scheme gpt2 -s +", "--separator does not go"),
+        ("learn -s -1", "--symbols"),
+        ("learn -s 5 --vocab-size 9", "--vocab-size does not go with --symbols"),
+        ("learn -t --continue-from codes", "does not go with"),
+        ("learn --scheme paper --continue-from codes", "has the scheme chars"),
+        ("learn --scheme gpt2 --transliterate iso9", "does not go"),
+        ("learn --scheme gpt2 --dict-input", "does not go"),
+        ("learn --temperature 2", "needs several"),
+        ("learn --temperature 0 -i codes bytes", "--temperature"),
+        ("joint-learn -i codes bytes --write-vocabulary v", "each of the 2 inputs"),
+        ("joint-learn -i codes bytes --write-vocabulary v ./v", "two of the outputs"),
+        ("ngrams --shortlist 5", "need each other"),
+        ("ngrams -n 0", "-n"),
+        ("stats --merges 5", "exactly one"),
+        ("stats -c codes --merges 5,x", "commas"),
+        ("stats -c bytes", "gpt2"),
+        ("stats --plot out.txt", ".png"),
+        ("export --to marian", "needs --vocabulary"),
+        ("export --to fastbpe -c codes --vocabulary codes", "does not go"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_usage_errors(bpe, line, message):
+    write("bytes", "#version: 0.2\nĠ t\n")
+    result = bpe(*shlex.split(line), status=2)
+    assert message in result.err and result.out == ""
+
+
+@pytest.mark.parametrize(
+    "words, expected", [("bpe jo", "joint-learn"), ("bpe learn -i a b --scheme p", "paper")]
+)
+def test_shell_completion(words, expected):
+    request = {"_BPE_COMPLETE": "bash_complete", "COMP_WORDS": words}
+    request["COMP_CWORD"] = str(words.count(" "))
+    result = subprocess.run(["bpe"], env=os.environ | request, capture_output=True, text=True)
+    assert result.stdout == f"plain,{expected}\n"
+
+
+def test_the_default_workers_follow_the_cpus_of_the_job(monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+    assert system.worker_count(-1) == 1
+    assert system.worker_count(7) == 7
+
+
+def test_slow_imports_wait_until_they_are_needed():
+    command = [sys.executable, "-X", "importtime", "-m", "bpe_cli", "apply", "-c", "codes"]
+    report = subprocess.run(command, input="low", capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "click" in imported
+    assert imported.isdisjoint({"tqdm", "regex", "xopen", "cython", "json"})

@@ -119,9 +119,7 @@ def _merge_symbols(
     if recipe.total_symbols:
         characters = sequence.alphabet_size()
         wanted = max(wanted - characters, 0)
-        job.reporter.note(
-            f"characters take {characters} of the symbols, which leaves {wanted} merges"
-        )
+        job.reporter.note(f"characters take {characters} symbols, which leaves {wanted} merges")
     done = 0
     with job.reporter.progress("merging", wanted, "merge") as advance:
         while done < wanted:
@@ -147,8 +145,8 @@ def _merge_to_size(
     """A number of merges that gives exactly `size` distinct units.
 
     Units are counted by really segmenting the words, so this holds for any scheme and options. A
-    merge adds at most one unit in the default scheme, so stepping by the shortfall cannot overshoot.
-    Where it does overshoot, or steps have grown because merges stopped adding units, bisect.
+    merge of the default scheme adds at most one unit, so a step of the shortfall is safe. Other
+    schemes can overshoot, as can the steps that grow when merges stop adding units: then bisect.
     """
     low = high = 0
     low_units = high_units = units_after(0)
@@ -165,8 +163,8 @@ def _merge_to_size(
             high += sequence.extend(step, min(2 * size, MOST_MERGES))
             if high == low:
                 raise BpeError(
-                    f"a vocabulary of {size} is out of reach: after {low} merges it has {low_units} "
-                    "units, and no other pair reaches --min-frequency"
+                    f"a vocabulary of {size} is out of reach: after {low} merges it has "
+                    f"{low_units} units, and no other pair reaches --min-frequency"
                 )
             high_units = units_after(high)
             advance(min(high_units, size) - low_units)

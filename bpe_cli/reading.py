@@ -44,7 +44,7 @@ def process_blocks(
     def finish(block: Block) -> None:
         if unexpected_separator and _looks_segmented(block, unexpected_separator):
             job.reporter.warn(
-                f"the text seems to be segmented already: many words end in {unexpected_separator!r}"
+                f"the text seems segmented already: many words end in {unexpected_separator!r}"
             )
         then(block)
         advance(block.text.size)

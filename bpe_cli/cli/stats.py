@@ -97,7 +97,9 @@ def command(
         job.reporter.note(stats_report.advice(rows))
 
 
-def _sized(source: PathInput, merges: list[int] | None, reporter: Reporter) -> list[stats.Candidate]:
+def _sized(
+    source: PathInput, merges: list[int] | None, reporter: Reporter
+) -> list[stats.Candidate]:
     codes = read_codes(source)
     if not codes.scheme.marks_units:
         raise UsageError(f"{source.name} has the {codes.scheme.name} scheme, which splits no words")
@@ -111,7 +113,9 @@ def _sized(source: PathInput, merges: list[int] | None, reporter: Reporter) -> l
 def _image_format(path: str) -> str:
     image_format = os.path.splitext(path)[1][1:].lower()
     if image_format not in stats_report.PLOT_FORMATS:
-        raise UsageError(f"--plot needs a name that ends in .{', .'.join(stats_report.PLOT_FORMATS)}")
+        raise UsageError(
+            f"--plot needs a name that ends in .{', .'.join(stats_report.PLOT_FORMATS)}"
+        )
     if importlib.util.find_spec("matplotlib") is None:
         raise UsageError("--plot needs the plot extra: pip install matplotlib")
     return image_format

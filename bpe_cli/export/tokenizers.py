@@ -22,7 +22,9 @@ def fastbpe_codes(codes: Codes) -> str:
     spelled: set[str] = set()
     for left, right in merges:
         if left + right in spelled:
-            raise BpeError(f"fastBPE cannot express two merges that both make {quoted(left + right)}")
+            raise BpeError(
+                f"fastBPE cannot express two merges that both make {quoted(left + right)}"
+            )
         spelled.add(left + right)
     return "".join(f"{left} {right} 0\n" for left, right in merges)
 
@@ -82,7 +84,7 @@ def _byte_level() -> dict[str, Any]:
 
 
 def _merges_that_fire(codes: Codes) -> list[Merge]:
-    """Leave out duplicates, and other merges that no word ever uses; the other programs trip on them.
+    """Leave out duplicates, and other merges that no word ever uses: other programs trip on them.
 
     What happens inside a unit does not depend on its surroundings, so a merge is used somewhere
     only if it is used on its own result.

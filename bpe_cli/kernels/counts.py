@@ -7,7 +7,7 @@ fill from different blocks can be added up in any order.
 from collections.abc import Iterable
 
 import cython
-from cython import NULL, address, cast, cclass, declare, final, nogil, pointer
+from cython import NULL, address, cast, cclass, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import Batch, Entry
 from cython.cimports.bpe_cli.kernels.machine import isize, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer

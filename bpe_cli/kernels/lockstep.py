@@ -8,6 +8,8 @@ run, in loops without branches whose iterations the processor overlaps.
 64-bit mask of the living; longer runs go to the Tournament.
 """
 
+from typing import Any
+
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import GONE, NO_RANK, Neighbours
@@ -24,7 +26,7 @@ from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.merges import MergeTable
 from cython.cimports.bpe_cli.kernels.tournament import Tournament
 
-Run = cython.struct(
+Run: Any = cython.struct(
     living=u64,
     start=u32,
     pairs=u32,  # one less than its cells
@@ -37,7 +39,7 @@ LANE_BITS = declare(cython.const[cython.int], 6)
 NO_CHOICE = declare(cython.int, NO_RANK << LANE_BITS)
 
 # Row n, ORed onto shifted ranks, numbers the first n lanes and rules out the others.
-LANE_TAGS = declare(cython.int[64][64])
+LANE_TAGS = declare(cython.sint[64][64])
 for _pairs in range(64):
     for _lane in range(64):
         LANE_TAGS[_pairs][_lane] = _lane if _lane < _pairs else NO_CHOICE

@@ -86,7 +86,7 @@ def _grow(buffer: Buffer, capacity: isize) -> fallible:
         else:
             buffer.owner = map_memory(length)
 
-    view: cython.Py_buffer
+    view = declare(cython.Py_buffer)
     PyObject_GetBuffer(buffer.owner, address(view), PyBUF_WRITABLE)
     buffer.data = cast(pointer[u8], view.buf)
     buffer.capacity = length - SLACK

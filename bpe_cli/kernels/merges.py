@@ -49,6 +49,8 @@ MOST_EVICTIONS = declare(cython.const[isize], 200)
 @final
 @cclass
 class MergeTable:
+    pairs: PairHash
+
     def __init__(self, merges: bytes, alphabet: Alphabet) -> None:
         """`merges` is lines of exactly `left right`, as `parse_merges` returns them."""
         count: isize = merges.count(b"\n")
@@ -114,7 +116,7 @@ class MergeTable:
         entry = self.symbols.find(name, length)
         if entry == NULL or entry.first_seen >= self.pairs.merge_count:
             return 0
-        return self.left_lengths[entry.first_seen]
+        return cast(isize, self.left_lengths[entry.first_seen])
 
 
 @cfunc

@@ -124,7 +124,7 @@ class Ranking:
 def _sort_by_digit(
     items: pointer[u64], target: pointer[u64], size: isize, shift: cython.int
 ) -> cython.void:
-    starts = declare(u32[2048])
+    starts = declare(cython.uint[2048])
     last_digit: u64 = (1 << DIGIT_BITS) - 1
     memset(starts, 0, cython.sizeof(starts))
     for i in range(size):

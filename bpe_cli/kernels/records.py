@@ -4,6 +4,8 @@ Blank lines, spaces around a line and any kind of line end are accepted. A bad l
 TextError that says what was found and what was expected.
 """
 
+from typing import Any
+
 import cython
 from cython import address, cast, cfunc, declare, exceptval, nogil, pointer
 from cython.cimports.bpe_cli.kernels.counts import add_count
@@ -21,7 +23,7 @@ from bpe_cli.errors import TextError, quoted
 FAIRSEQ_FLAG = declare(cython.p_const_char, b" #fairseq:overwrite")
 FAIRSEQ_FLAG_LENGTH = declare(cython.const[isize], 19)
 
-Range = cython.struct(start=isize, end=isize)
+Range: Any = cython.struct(start=isize, end=isize)
 
 
 def parse_merges(block: Buffer, start: isize, with_counts: cython.bint) -> bytes:
@@ -31,7 +33,7 @@ def parse_merges(block: Buffer, start: isize, with_counts: cython.bint) -> bytes
     merges = Buffer()
     target = merges.reserve(block.size + 1)
     line = Range(start=start, end=start)
-    count: u64
+    count: u64 = 0
     while _next_line(text, block.size, address(line)):
         rest = line
         left = _next_field(text, address(rest))
@@ -54,7 +56,7 @@ def parse_word_counts(
     text = block.data
     line = Range(start=0, end=0)
     word = declare(Range)
-    count: u64
+    count: u64 = 0
     with nogil:
         check_utf8(text, 0, block.size)
         while _next_line(text, block.size, address(line)):
@@ -81,7 +83,7 @@ def parse_vocabulary(
     check_utf8(text, 0, block.size)
     line = Range(start=0, end=0)
     unit = declare(Range)
-    count: u64
+    count: u64 = 0
     while _next_line(text, block.size, address(line)):
         if not _split_count(text, line, address(unit), address(count)):
             if threshold is not None:
@@ -135,7 +137,7 @@ def _next_field(text: pointer[u8], rest: pointer[Range]) -> Range:
 @nogil
 @exceptval(check=False)
 def _copy_field(text: pointer[u8], field: Range, ending: u8, target: pointer[u8]) -> pointer[u8]:
-    length = field.end - field.start
+    length: isize = field.end - field.start
     copy_short(target, text + field.start, length)
     target[length] = ending
     return target + length + 1
@@ -186,4 +188,4 @@ def _parse_count(text: pointer[u8], digits: Range, count: pointer[u64]) -> cytho
         if digit > 9 or count[0] > (UINT64_MAX - digit) // 10:
             return False
         count[0] = 10 * count[0] + digit
-    return digits.start < digits.end
+    return cast(cython.bint, digits.start < digits.end)

@@ -72,7 +72,7 @@ def _separates(byte: u8, separators: u32) -> u8:
 @nogil
 @exceptval(check=False)
 def _separator_mask(text: pointer[u8], separators: u32) -> u64:
-    flags = declare(u8[64])
+    flags = declare(cython.uchar[64])
     for i in range(64):
         flags[i] = -_separates(text[i], separators)
     mask: u64 = 0

@@ -49,7 +49,6 @@ class Cache:
 
     table: WordTable
     most_words: isize
-    full: cython.bint
     lock: PyThread_type_lock
 
     def __init__(self, first_words: isize, most_words: isize) -> None:
@@ -108,7 +107,7 @@ class Segmenter:
             self._segment(block, target, cache, table)
 
     def segment_text(self, text: str, cache: Cache | None) -> str:
-        """The same for a short string, for which releasing the GIL would cost more than it gains."""
+        """The same for a short string, for which releasing the GIL costs more than it gains."""
         self.line.load(text.encode())
         table: WordTable | None = None if cache is None else cache.current_table()
         self._segment(self.line, self.segmented_line, cache, table)
@@ -136,10 +135,11 @@ class Segmenter:
                 most: isize = scanned - copied + batch.count * LONGEST_CACHED_OUTPUT
                 target.reserve(target.size + most + self.written.size)
                 copied = self._assemble(copied, target)
-            if cache is not None and table is not None and batch.miss_count:
-                if PyThread_acquire_lock(cache.lock, NOWAIT_LOCK):
-                    self._remember(table)
-                    PyThread_release_lock(cache.lock)
+            if cache is None or table is None or batch.miss_count == 0:
+                continue
+            if PyThread_acquire_lock(cache.lock, NOWAIT_LOCK):
+                self._remember(table)
+                PyThread_release_lock(cache.lock)
         target.append(block.data + copied, block.size - copied)
 
     @cfunc

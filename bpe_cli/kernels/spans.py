@@ -17,7 +17,7 @@ from cython.cimports.bpe_cli.kernels.memory import Buffer
 @final
 @cclass
 class Spans:
-    """Spans of `text`, in order. They cover `text_bytes` bytes, so there are never more than that."""
+    """Spans of `text`, in order. They cover `text_bytes` bytes, so they are at most that many."""
 
     def __init__(self) -> None:
         self.even = Buffer()
@@ -50,7 +50,9 @@ class Spans:
 
 @cclass
 class Cutter:
-    """One stage; this base class cuts nothing. A cutter has scratch space, so threads share none."""
+    """One stage; this base class cuts nothing. Cutters have scratch space: threads share none."""
+
+    following: "Cutter | None"
 
     def cut(self, spans: Spans) -> fallible:
         pass

@@ -39,8 +39,8 @@ MIX_HEAD = declare(cython.const[u64], 0x5851F42D4C957F2D)
 MIX_TAIL = declare(cython.const[u64], 0x2545F4914F6CDD1D)
 
 # For each length up to 16, the bytes that belong to the word in its first and second 8.
-HEAD_MASKS = declare(u64[17])
-TAIL_MASKS = declare(u64[17])
+HEAD_MASKS = declare(cython.ulonglong[17])
+TAIL_MASKS = declare(cython.ulonglong[17])
 for _length in range(17):
     TAIL_MASKS[_length], HEAD_MASKS[_length] = divmod(256**_length - 1, 2**64)
 
@@ -133,7 +133,7 @@ class WordTable:
             )
 
     def next_entry(self, entry: pointer[Entry]) -> pointer[Entry]:
-        """Walk the entries, which must have no output: NULL is before the first and after the last."""
+        """Walk entries that have no output. NULL comes before the first and after the last."""
         offset: isize = FIRST_ENTRY
         if entry != NULL:
             offset = cast(pointer[u8], entry) - self.arena.data + _entry_size(entry.length)
@@ -222,9 +222,9 @@ def _holds(entry: pointer[Entry], text: pointer[u8], length: isize) -> cython.bi
         text += 16
         stored += 16
         length -= 16
-    different |= (load64(text) ^ load64(stored)) & HEAD_MASKS[length]
-    different |= (load64(text + 8) ^ load64(stored + 8)) & TAIL_MASKS[length]
-    return different == 0
+    head: u64 = (load64(text) ^ load64(stored)) & HEAD_MASKS[length]
+    tail: u64 = (load64(text + 8) ^ load64(stored + 8)) & TAIL_MASKS[length]
+    return different | head | tail == 0
 
 
 @cfunc

@@ -8,6 +8,8 @@ With dropout, pairs are drawn for in rank order until one survives. Pairs of a h
 affect that step, so this has the same distribution as drawing for all of them.
 """
 
+from typing import Any
+
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import GONE, NO_RANK
@@ -15,7 +17,7 @@ from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.merges import MergeTable
 
-Word = cython.struct(
+Word: Any = cython.struct(
     count=isize,
     symbols=pointer[u32],
     before=pointer[u32],  # the previous living cell; cell 0 always lives

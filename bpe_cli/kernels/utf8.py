@@ -15,7 +15,7 @@ from bpe_cli.errors import TextError
 EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
 INVALID = declare(cython.const[u64], 0)
 COMPLETE = declare(cython.const[u64], 6)
-TRANSITIONS = declare(u64[256])
+TRANSITIONS = declare(cython.ulonglong[256])
 
 
 @cfunc
@@ -101,7 +101,7 @@ def decode_utf8(
 ) -> isize:
     """Write each character and the offset after it, and return how many there are."""
     if end - start <= 16 and _sixteen_ascii(text + start):
-        sixteen = declare(u8[16])  # a copy, so that the compiler knows it can use vectors
+        sixteen = declare(cython.uchar[16])  # a copy, so that the compiler knows it can use vectors
         for i in range(16):
             sixteen[i] = text[start + i]
         for i in range(16):

@@ -1,6 +1,7 @@
 """How units are written. Writers hold no state, so threads share one."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
@@ -14,7 +15,7 @@ from bpe_cli.errors import BpeError
 
 BYTE_SYMBOLS = declare(cython.const[u32], 512)  # every byte is spelled with a code point below this
 
-Name = cython.struct(start=u32, length=u32)
+Name: Any = cython.struct(start=u32, length=u32)
 
 
 @cclass

@@ -15,7 +15,7 @@ from bpe_cli.system import inherited_descriptor, prepare_descriptor
 
 
 class Output:
-    """A regular file is written beside its target and renamed; anything else is written directly."""
+    """A regular file is written beside its target and renamed. Anything else, directly."""
 
     def __init__(self, path: str) -> None:
         self.name = "standard output" if path == STANDARD_STREAM else path

@@ -1,6 +1,6 @@
 """Time bpe beside its peers on any text files, and check its output. Linux only.
 
-    python scripts/benchmark/run.py train.en train.de --suite learn --suite apply
+python scripts/benchmark/run.py train.en train.de --suite learn --suite apply
 """
 
 import contextlib

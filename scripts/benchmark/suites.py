@@ -74,7 +74,9 @@ def learn(race):
             symbols.update(word, [word[-1] + "</w>"])
     characters = sum(len(symbol) == 1 for symbol in symbols)
     api = Program("learn_bpe", f"{PEER} learn_bpe text {MERGES} out")
-    joint = Program("joint-learn", f"bpe joint-learn -s {MERGES} -i text -o out --write-vocabulary v")
+    joint = Program(
+        "joint-learn", f"bpe joint-learn -s {MERGES} -i text -o out --write-vocabulary v"
+    )
     gigabpe = Program("gigabpe", f"{PEER} gigabpe text {MERGES + len(symbols)} {THREADS} out")
     original = Program("subword-nmt", f"subword-nmt learn-bpe -s {MERGES} < text > out", True)
     train = f"{PEER} sentencepiece_learn text {MERGES + characters} {THREADS} out"
@@ -155,11 +157,15 @@ def features(race):
     pattern = applying("a pattern", r"--glossaries '\d+'")
     dropout = applying("dropout", "--dropout 0.1 --seed 1")
     to_gzip = Program("apply, to gzip", f"{APPLY} -i text -o out.gz && mv out.gz out")
-    slow_dropout = Program("subword-nmt", "subword-nmt apply-bpe -c codes --dropout 0.1 <text >out", True)
+    slow_dropout = Program(
+        "subword-nmt", "subword-nmt apply-bpe -c codes --dropout 0.1 <text >out", True
+    )
     decode = Program("decode", "bpe decode -i segmented -o out")
     ngrams = Program("ngrams", "bpe ngrams -n 2 -i text -o out")
     loop = Program("process_line", f"{PEER} process_line bpe_cli text codes out")
-    slow_loop = Program("subword-nmt", f"{PEER} process_line subword_nmt.apply_bpe text codes out", True)
+    slow_loop = Program(
+        "subword-nmt", f"{PEER} process_line subword_nmt.apply_bpe text codes out", True
+    )
     sweep = ",".join(str(MERGES * tenths // 10) for tenths in range(1, 11))
     stats = Program("stats, 10 sizes", f"bpe stats -i text -c codes --merges {sweep} -o out")
     variants = [
@@ -203,7 +209,10 @@ def scale(race):
         tenth = Program(f"{name}, a tenth", f"{command} -i tenth -o out")
         race(whole, tenth, pipe, gzip, alone)
         check_same(whole, pipe, gzip, alone)
-        yield from (within(whole, tenth, 11), faster(whole, alone, None if name == "learn" else 1.7))
+        yield from (
+            within(whole, tenth, 11),
+            faster(whole, alone, None if name == "learn" else 1.7),
+        )
         yield from (within(pipe, whole, 1.3), within(gzip, whole))
 
 

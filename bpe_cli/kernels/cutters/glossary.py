@@ -18,7 +18,7 @@ from cython.cimports.bpe_cli.kernels.utf8 import character_length
 from cython.cimports.libc.stdlib import qsort
 from cython.cimports.libc.string import memset
 
-Match = cython.struct(order=u64, start=u32, length=u32)  # the least order is taken first
+Match: Any = cython.struct(order=u64, start=u32, length=u32)  # the least order is taken first
 
 
 @final
@@ -128,7 +128,7 @@ class TermCutter(Cutter):
                 piece, whole, whole.start + start, whole.start + end, covered[start] > 0
             )
             start = end
-        return piece - pieces
+        return cast(isize, piece - pieces)
 
 
 @cfunc

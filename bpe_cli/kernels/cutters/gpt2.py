@@ -9,7 +9,7 @@ chunks such as " world," that recur like words; the cutter finds the matches wit
 
 import cython
 import regex
-from cython import cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import BATCH_BYTES, CR, LF, SPACE, Batch
 from cython.cimports.bpe_cli.kernels.machine import (
     fallible,
@@ -27,7 +27,7 @@ from cython.cimports.bpe_cli.kernels.utf8 import character_length, code_point
 # Classes are numbered like these groups, and 0 is a character that has not been seen.
 CLASS_PATTERN = regex.compile(r"(\p{White_Space})|(\p{L})|(\p{N})|(.)", regex.DOTALL)
 WHITESPACE = declare(cython.const[u8], 1)
-CLASSES = declare(u8[0x200000])
+CLASSES = declare(cython.uchar[0x200000])
 EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
 
 
@@ -47,7 +47,7 @@ def _class_at(text: pointer[u8]) -> isize:
     if CLASSES[character] == 0:
         with cython.gil:
             _classify(character)
-    return CLASSES[character]
+    return cast(isize, CLASSES[character])
 
 
 @final

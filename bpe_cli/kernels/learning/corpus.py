@@ -9,6 +9,8 @@ Words of the same count are packed into the same chunks of cells, so that a cell
 `weights[cell >> CHUNK_BITS]`: a table small enough to stay in the cache.
 """
 
+from typing import Any
+
 import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.alphabet import Alphabet
@@ -24,7 +26,7 @@ from cython.cimports.libc.stdint import UINT32_MAX
 from bpe_cli.errors import BpeError
 
 # The free cells for words of one count.
-Shelf = cython.struct(next=isize, end=isize, used=isize)
+Shelf: Any = cython.struct(next=isize, end=isize, used=isize)
 
 LARGEST_SHELF = declare(cython.const[isize], 1 << 13)
 LARGEST_TOTAL = declare(cython.const[cython.double], 1.8e19)  # just below 2**64
@@ -45,6 +47,7 @@ class Corpus:
         self.pairs = Numbering()
         self.loners = Numbering()
         self.size = 1 << CHUNK_BITS  # so that the first word has a 0 on its left
+        self.cells.reserve(4 * self.size)
         Packer(self, alphabet, known, origins).pack(counts)
 
     def symbols(self) -> set[int]:
@@ -126,9 +129,10 @@ class Packer:
         if shelf.next + count > shelf.end:
             # Busy shelves get more at a time, since the end of each stretch is wasted.
             self._extend(shelf, weight, max(count, min(shelf.used // 4, LARGEST_SHELF)))
+        first: isize = shelf.next
         shelf.next += count
         shelf.used += count
-        return shelf.next - count
+        return first
 
     @cfunc
     @nogil

@@ -10,6 +10,7 @@ and says so in `guessed_wrong`, and the caller starts again without a horizon.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
@@ -20,7 +21,7 @@ from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memset
 
-Candidate = cython.struct(count=u64, tie_break=u64, pair=u32)
+Candidate: Any = cython.struct(count=u64, tie_break=u64, pair=u32)
 
 HIGHEST_FLOOR = declare(cython.const[u64], 1023)
 PAIRS_PER_MERGE = declare(cython.const[isize], 2)
@@ -109,11 +110,11 @@ class Learner:
     @nogil
     @exceptval(-1)
     def _sweep(self) -> fallible:
-        """Lower the bar and fill the heap; the first sweep only finds where the bar should start."""
+        """Lower the bar and fill the heap. The first sweep only finds where the bar starts."""
         is_first: cython.bint = self.bar == UINT64_MAX
         if not is_first:
             self.bar = max(self.bar // 8 * 5, self.index.floor)
-        histogram = declare(u32[1024])
+        histogram = declare(cython.uint[1024])
         memset(histogram, 0, cython.sizeof(histogram))
         highest: u64 = 0
         pairs, bar = self.index.pairs, self.bar
@@ -189,4 +190,6 @@ class Learner:
             if first.left != second.left:
                 return self.index.symbols.compare(first.left, second.left) > 0
             return self.index.symbols.compare(first.right, second.right) > 0
-        return (one.count > other.count) | same_count & (one.tie_break > other.tie_break)
+        greater: u8 = one.count > other.count
+        wins_tie: u8 = one.tie_break > other.tie_break
+        return greater | same_count & wins_tie

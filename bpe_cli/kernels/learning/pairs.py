@@ -14,6 +14,7 @@ A pair gets all its occurrences from one such pass, and only loses them afterwar
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
@@ -29,7 +30,7 @@ from cython.cimports.libc.string import memset
 from bpe_cli.errors import BpeError
 
 # The occurrences that one pass takes from one old pair.
-Move = cython.struct(
+Move: Any = cython.struct(
     weight=u64,
     cursor=isize,  # first their number, then where the next goes in `positions`
     old=u32,
@@ -42,6 +43,8 @@ LOOK_AHEAD = declare(cython.const[isize], 32)
 @final
 @cclass
 class PairIndex:
+    pairs: pointer[Pair]
+
     def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], floor: u64) -> None:
         """Count the pairs. Then raise `floor` if need be, and call `list_positions`."""
         self.corpus = corpus

@@ -1,12 +1,14 @@
 """The learner's symbols, numbered from 0: their text, and how many cells they are wide."""
 
+from typing import Any
+
 import cython
 from cython import address, cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.machine import isize, u8, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.libc.string import memcmp
 
-Record = cython.struct(prefix=u64, start=isize, length=u32, width=u32)
+Record: Any = cython.struct(prefix=u64, start=isize, length=u32, width=u32)
 
 
 @final
@@ -41,8 +43,10 @@ class Symbols:
         if one.prefix != other.prefix:
             return 1 if one.prefix > other.prefix else -1
         text = self.text.data
-        order = memcmp(text + one.start, text + other.start, min(one.length, other.length))
-        return order if order else (one.length > other.length) - (one.length < other.length)
+        order: cython.int = memcmp(
+            text + one.start, text + other.start, min(one.length, other.length)
+        )
+        return order or cast(cython.int, one.length - other.length)
 
     def name(self, symbol: u32) -> bytes:
         record = _record(self, symbol)

@@ -48,6 +48,7 @@ class Command(click.Command):
                 rewritten.append(flag if value is None else argument)
             else:
                 value = next(remaining, None) if value is None else value
+                flag = max(option.opts, key=len)  # Click imports difflib for any short one
                 rewritten += [flag] if value is None else [flag, value]
         return rewritten
 

@@ -19,7 +19,7 @@ cdef struct Entry:
 
 cdef enum:
     BATCH_BYTES = 16384
-    BATCH_WORDS = 8256  # the most words that start within BATCH_BYTES, and 64 to spare
+    BATCH_WORDS = 16448  # a word for each byte, and 64 to spare
 
 # Words that are looked up together, so that their cache misses overlap.
 cdef struct Batch:
@@ -56,11 +56,12 @@ cdef enum:
     NO_RANK = 0x1FFFFFF  # above every rank, and leaves 6 bits of an int free
 
 
-# The cuckoo hash of a MergeTable.
+# The perfect hash of a MergeTable.
 cdef struct PairHash:
-    u64* slots[2]
-    u64 multipliers[2]
-    int bits
+    u64* slots
+    u8* pilots
+    u64 multiplier
+    int bits  # there are 2**bits slots, and a quarter as many pilots
     u64 merge_count
 
 

@@ -40,9 +40,16 @@ NO_CHOICE = declare(cython.int, NO_RANK << LANE_BITS)
 
 # Row n, ORed onto shifted ranks, numbers the first n lanes and rules out the others.
 LANE_TAGS = declare(cython.sint[64][64])
-for _pairs in range(64):
-    for _lane in range(64):
-        LANE_TAGS[_pairs][_lane] = _lane if _lane < _pairs else NO_CHOICE
+
+
+@cfunc
+def _fill_lane_tags() -> fallible:
+    for pairs in range(LANES):
+        for lane in range(LANES):
+            LANE_TAGS[pairs][lane] = lane if lane < pairs else NO_CHOICE
+
+
+_fill_lane_tags()
 
 
 @final
@@ -116,14 +123,8 @@ def _choose_pairs(runs: pointer[Run], count: isize, ranks: pointer[u32], width: 
     for i in range(count):
         run = runs[i]
         lanes = cast(pointer[cython.int], ranks + run.start)
-        tags: pointer[cython.int] = LANE_TAGS[run.pairs]
-        # A constant width lets the compiler unroll the search into vector instructions.
-        if width == 8:
-            choice = _least(lanes, tags, 8)
-        elif width == 16:
-            choice = _least(lanes, tags, 16)
-        else:
-            choice = _least(lanes, tags, width)
+        tags = cast(pointer[cython.int], LANE_TAGS[run.pairs])
+        choice = _least(lanes, tags, width)
         if choice < run.choice:
             choice = _finish_rank(lanes, run.pairs, run.choice >> LANE_BITS, choice)
         run.choice = choice

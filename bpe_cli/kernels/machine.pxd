@@ -49,6 +49,7 @@ cdef extern from * nogil:
     """
     int lowest_bit(u64 nonzero)
     int highest_bit(u64 nonzero)
+    bint unlikely(bint condition)  # Cython defines this
     void prefetch(const void* address)
     u64 load_acquire(const u64* address)
     void store_release(u64* address, u64 value)

@@ -3,9 +3,10 @@
 Symbols are identified by their text, so codes need not be well formed. In `symbols`, an entry's
 value is the symbol and `first_seen` is the rank of the first merge that makes it.
 
-Pairs are in a cuckoo hash, so that a lookup has no branch. Multiplying a key by an odd number
-loses nothing; the product's top bits choose the slot, and the slot holds its other bits and the
-rank. XOR with those bits thus leaves the rank on a hit, and something too large otherwise.
+Pairs are in a perfect hash, so that a lookup is one slot and no branch. Multiplying a key by an odd
+number loses nothing. The product's top bits, stirred by a pilot that its other bits pick, choose
+the slot; the slot holds those other bits and the rank. XOR thus leaves the rank on a hit, and
+something too large otherwise.
 
 `bridges` is a bit filter of the adjacent characters that some merge joins. Where a word has no
 bridge, the two sides can be merged apart from each other.
@@ -43,7 +44,6 @@ from cython.cimports.libc.string import memchr, memset
 from bpe_cli.errors import BpeError
 
 MIX = declare(cython.const[u64], 0x5851F42D4C957F2D)
-MOST_EVICTIONS = declare(cython.const[isize], 200)
 
 
 @final
@@ -109,7 +109,8 @@ class MergeTable:
         pairs = self.pairs
         for i in range(count):
             left = neighbours[i].left
-            ranks[left] = _rank(address(pairs), _key(symbols[left], symbols[neighbours[i].right]))
+            key = _key(symbols[left], symbols[neighbours[i].right])
+            ranks[left] = _rank(address(pairs), key)
 
     def left_length(self, name: pointer[u8], length: isize) -> isize:
         """The bytes on the left of the first merge that spells this, or 0 if none does."""
@@ -139,11 +140,27 @@ def _bridge_bit(key: u64, bits: cython.int) -> u64:
 @nogil
 @exceptval(check=False)
 def _rank(pairs: pointer[PairHash], key: u64) -> u32:
-    rank: u64 = UINT64_MAX
-    for side in range(2):
-        hashed: u64 = key * pairs.multipliers[side]
-        rank = min(rank, pairs.slots[side][hashed >> (64 - pairs.bits)] ^ hashed << pairs.bits)
-    return rank if rank < pairs.merge_count else NO_RANK
+    hashed: u64 = key * pairs.multiplier
+    slot = _slot(pairs, hashed, pairs.pilots[_bucket(pairs, hashed)])
+    rank: u64 = slot[0] ^ hashed << pairs.bits
+    return (rank | -cast(u64, rank >= pairs.merge_count)) & NO_RANK
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _bucket(pairs: pointer[PairHash], hashed: u64) -> u64:
+    return cast(u64, hashed << pairs.bits >> (66 - pairs.bits))
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _slot(pairs: pointer[PairHash], hashed: u64, pilot: u64) -> pointer[u64]:
+    slots: pointer[u64] = pairs.slots
+    return slots + ((hashed ^ (hashed << pairs.bits) * (pilot * MIX)) >> (64 - pairs.bits))
 
 
 @cfunc
@@ -185,32 +202,60 @@ def _intern(table: MergeTable, name: pointer[u8], length: isize) -> pointer[Entr
 
 @cfunc
 def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
-    """Try to place every pair. Each attempt has other multipliers, and each fourth more room."""
+    """Try to place every pair. Each attempt has another multiplier, and each fourth more room."""
     pairs = address(table.pairs)
-    pairs.bits = highest_bit(pairs.merge_count * 5 // 4 + 1) + 1 + attempt // 4
+    count: isize = pairs.merge_count
+    pairs.bits = highest_bit(count * 3 // 2 + 8) + 1 + attempt // 4
+    pairs.multiplier = (2 * attempt + 1) * MIX
     slot_count = cast(isize, 1) << pairs.bits
-    slots = cast(pointer[u64], table.slots.reserve(16 * slot_count))
-    memset(slots, 0xFF, 16 * slot_count)  # empty: the rank is too large to be a hit
-    for side in range(2):
-        seed: u64 = (2 * attempt + side + 1) * MIX
-        pairs.multipliers[side] = (seed ^ seed >> 29) * MIX | 1
-        pairs.slots[side] = slots + side * slot_count
-    for rank in range(pairs.merge_count):
-        # Of duplicate merges the first counts.
-        if _rank(pairs, table.keys[rank]) == NO_RANK and not _place(pairs, table.keys, rank):
-            return False
+    bucket_count = slot_count // 4
+    pairs.slots = cast(pointer[u64], table.slots.reserve(8 * slot_count + bucket_count))
+    pairs.pilots = cast(pointer[u8], pairs.slots + slot_count)
+    memset(pairs.slots, 0xFF, 8 * slot_count)  # empty: the rank is too large to be a hit
+
+    # Each bucket is a list of its ranks plus one, without duplicate merges: the first counts.
+    scratch = Buffer()
+    firsts = cast(pointer[u32], scratch.reserve(4 * (2 * bucket_count + count)))
+    sizes, nexts = firsts + bucket_count, firsts + 2 * bucket_count
+    largest: u32 = 0
+    for rank in range(count):
+        bucket = _bucket(pairs, table.keys[rank] * pairs.multiplier)
+        link = firsts + bucket
+        while link[0] and table.keys[link[0] - 1] != table.keys[rank]:
+            link = nexts + link[0] - 1
+        if link[0] == 0:
+            link[0] = rank + 1
+            sizes[bucket] += 1
+            largest = max(largest, sizes[bucket])
+
+    size: isize
+    for size in range(largest, 0, -1):  # large buckets are the hardest, so they choose first
+        for index in range(bucket_count):
+            if sizes[index] == size and not _place_bucket(table, index, firsts[index], nexts):
+                return False
     return True
 
 
 @cfunc
 @exceptval(check=False)
-def _place(pairs: pointer[PairHash], keys: pointer[u64], rank: u64) -> cython.bint:
-    for eviction in range(MOST_EVICTIONS):
-        hashed: u64 = keys[rank] * pairs.multipliers[eviction & 1]
-        slot = pairs.slots[eviction & 1] + (hashed >> (64 - pairs.bits))
-        evicted = slot[0]
-        slot[0] = hashed << pairs.bits | rank
-        if evicted == UINT64_MAX:
+def _place_bucket(table: MergeTable, bucket: isize, first: u32, nexts: pointer[u32]) -> cython.bint:
+    """Find a pilot that sends each pair of the bucket to an empty slot."""
+    pairs = address(table.pairs)
+    pilot: u64
+    for pilot in range(256):
+        link = first
+        while link:
+            hashed: u64 = table.keys[link - 1] * pairs.multiplier
+            slot = _slot(pairs, hashed, pilot)
+            if slot[0] != UINT64_MAX:
+                break
+            slot[0] = hashed << pairs.bits | link - 1
+            link = nexts[link - 1]
+        if link == 0:
+            pairs.pilots[bucket] = pilot
             return True
-        rank = evicted & ((cast(u64, 1) << pairs.bits) - 1)
+        placed = first
+        while placed != link:
+            _slot(pairs, table.keys[placed - 1] * pairs.multiplier, pilot)[0] = UINT64_MAX
+            placed = nexts[placed - 1]
     return False

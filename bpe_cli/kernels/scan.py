@@ -1,6 +1,6 @@
 """Finding words: the one place that says what separates them.
 
-64 bytes at a time become a bit mask of separators. Words start and end where the mask changes.
+64 bytes at a time become a bit mask of separators, and the words lie between its set bits.
 """
 
 import cython
@@ -41,21 +41,38 @@ class Scanner:
         while stop < size and not _separates(text[stop], separators):
             stop += 1
 
-        start_count: isize = 0
-        end_count: isize = 0
+        # First as if a word ended at every separator, and the next began right after it.
+        count: isize = 0
         carried: u64 = 1  # whether the byte before these 64 separates
+        doubled: u64 = 0
         for base in range(start, stop, 64):
             blank = _separator_mask(text + base, separators)
             if stop - base < 64:
-                blank |= ~((ONE << (stop - base)) - 1)
-            shifted: u64 = blank << 1 | carried
+                blank &= (ONE << (stop - base)) - 1
+            doubled |= blank & (blank << 1 | carried)
             carried = blank >> 63
-            start_count += _list_bits(shifted & ~blank, base, batch.starts + start_count)
-            end_count += _list_bits(blank & ~shifted, base, batch.ends + end_count)
-        batch.ends[end_count] = stop  # for a word that reaches the last bit of the last mask
+            count += _list_bits(blank, base, batch.ends + count)
+        batch.ends[count] = stop
+        batch.starts[0] = start
+        for i in range(count):
+            batch.starts[i + 1] = batch.ends[i] + 1
+        count += batch.starts[count] < stop
         batch.text = text
-        batch.count = start_count
-        return stop
+        batch.count = _drop_empty_words(batch, count) if doubled else count
+        # Go on after the separator, so that the next batch does not start with an empty word.
+        return min(stop + 1, size)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _drop_empty_words(batch: pointer[Batch], count: isize) -> isize:
+    kept: isize = 0
+    for i in range(count):
+        start, end = batch.starts[i], batch.ends[i]
+        batch.starts[kept], batch.ends[kept] = start, end
+        kept += start < end
+    return kept
 
 
 @cfunc

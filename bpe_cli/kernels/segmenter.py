@@ -17,7 +17,7 @@ from cython.cimports.bpe_cli.kernels.layouts import (
     SPACE,
     Batch,
 )
-from cython.cimports.bpe_cli.kernels.machine import copy_short, fallible, isize, u8, u32
+from cython.cimports.bpe_cli.kernels.machine import copy_short, fallible, isize, prefetch, u8, u32
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.scan import Scanner
 from cython.cimports.bpe_cli.kernels.spans import Cutter, Spans
@@ -39,6 +39,7 @@ from bpe_cli.kernels.spans import chain
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
 LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
+LOOK_AHEAD = declare(cython.const[isize], 24)
 TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
 
 
@@ -178,6 +179,8 @@ class Segmenter:
         ends = cast(pointer[u32], self.ends.data)
         position = target.data + target.size
         for i in range(batch.count):
+            prefetch(cast(pointer[u8], batch.entries[i + LOOK_AHEAD]) + 16)
+            prefetch(cast(pointer[u8], batch.entries[i + LOOK_AHEAD]) + 60)
             gap: isize = batch.starts[i] - copied
             if gap == 1:
                 position[0] = text[copied]
@@ -204,6 +207,7 @@ class Segmenter:
     def _remember(self, table: WordTable) -> cython.void:
         batch = address(self.batch)
         ends = cast(pointer[u32], self.ends.data)
+        table.prefetch_misses(batch)
         for miss in range(batch.miss_count):
             i = batch.misses[miss]
             length: isize = batch.ends[i] - batch.starts[i]

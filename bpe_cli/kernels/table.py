@@ -23,10 +23,11 @@ from cython.cimports.bpe_cli.kernels.machine import (
     u8,
     u32,
     u64,
+    unlikely,
 )
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.libc.stdint import UINT64_MAX
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 from bpe_cli.errors import BpeError
 
@@ -38,11 +39,9 @@ IN_FLIGHT = declare(cython.const[isize], 192)  # words whose prefetches fit in t
 MIX_HEAD = declare(cython.const[u64], 0x5851F42D4C957F2D)
 MIX_TAIL = declare(cython.const[u64], 0x2545F4914F6CDD1D)
 
-# For each length up to 16, the bytes that belong to the word in its first and second 8.
-HEAD_MASKS = declare(cython.ulonglong[17])
-TAIL_MASKS = declare(cython.ulonglong[17])
-for _length in range(17):
-    TAIL_MASKS[_length], HEAD_MASKS[_length] = divmod(256**_length - 1, 2**64)
+# The 16 bytes from KEEP + 16 - n, ANDed with text, keep its first n.
+KEEP = declare(cython.uchar[32])
+memset(KEEP, 0xFF, 16)
 
 
 @final
@@ -88,6 +87,12 @@ class WordTable:
             _confirm_entries(self, batch, first, stop)
             first = stop
 
+    def prefetch_misses(self, batch: pointer[Batch]) -> cython.void:
+        """Start to fetch the slots that inserting the batch's misses will need."""
+        slots = cast(pointer[u64], self.slots.data)
+        for miss in range(batch.miss_count):
+            prefetch(slots + (batch.hashes[batch.misses[miss]] >> (32 - self.slot_bits)))
+
     def insert(
         self,
         text: pointer[u8],
@@ -102,6 +107,7 @@ class WordTable:
         if entry == NULL:
             offset = self.arena.size
             entry = cast(pointer[Entry], self.arena.data + offset)
+            prefetch(self.arena.data + offset + 1024)
             entry.first_seen = UINT64_MAX
             entry.value = output_length
             entry.length = length
@@ -125,6 +131,7 @@ class WordTable:
             _reserve_entries(self, batch.count, batch.ends[batch.count - 1] - batch.starts[0])
         self.find_all(batch)
         _reserve_slots(self, batch.miss_count)
+        self.prefetch_misses(batch)
         for miss in range(batch.miss_count):
             i = batch.misses[miss]
             start = batch.starts[i]
@@ -197,13 +204,13 @@ def _entry_at(arena: pointer[u8], slot: u64) -> pointer[Entry]:
 @exceptval(check=False)
 def _hash(text: pointer[u8], length: isize) -> u32:
     mixed: u64 = 0
-    while length > 16:
+    while unlikely(length > 16):
         mixed = (mixed ^ load64(text)) * MIX_HEAD + load64(text + 8) * MIX_TAIL
         mixed = (mixed ^ mixed >> 32) * MIX_HEAD
         text += 16
         length -= 16
-    head: u64 = load64(text) & HEAD_MASKS[length]
-    tail: u64 = load64(text + 8) & TAIL_MASKS[length]
+    head: u64 = load64(text) & load64(KEEP + 16 - length)
+    tail: u64 = load64(text + 8) & load64(KEEP + 24 - length)
     mixed = (mixed ^ head) * MIX_HEAD + tail
     return (mixed ^ mixed >> 32) * MIX_TAIL >> 32
 
@@ -213,17 +220,17 @@ def _hash(text: pointer[u8], length: isize) -> u32:
 @nogil
 @exceptval(check=False)
 def _holds(entry: pointer[Entry], text: pointer[u8], length: isize) -> cython.bint:
-    if entry.length != length:
+    if unlikely(entry.length != length):
         return False
     stored: pointer[u8] = entry.text
     different: u64 = 0
-    while length > 16:
+    while unlikely(length > 16):
         different |= (load64(text) ^ load64(stored)) | (load64(text + 8) ^ load64(stored + 8))
         text += 16
         stored += 16
         length -= 16
-    head: u64 = (load64(text) ^ load64(stored)) & HEAD_MASKS[length]
-    tail: u64 = (load64(text + 8) ^ load64(stored + 8)) & TAIL_MASKS[length]
+    head: u64 = (load64(text) ^ load64(stored)) & load64(KEEP + 16 - length)
+    tail: u64 = (load64(text + 8) ^ load64(stored + 8)) & load64(KEEP + 24 - length)
     return different | head | tail == 0
 
 
@@ -275,7 +282,7 @@ def _guess_entries(
         hashed = batch.hashes[i]
         index: u64 = hashed >> shift
         slot = load_acquire(slots + index)
-        while slot >> 32 != hashed and slot != 0:
+        while unlikely(slot >> 32 != hashed) and slot != 0:
             index = (index + 1) & last
             slot = load_acquire(slots + index)
         entry = _entry_at(arena, slot)
@@ -295,7 +302,7 @@ def _confirm_entries(
         word = text + batch.starts[i]
         length: isize = batch.ends[i] - batch.starts[i]
         entry = batch.entries[i]
-        if not _holds(entry, word, length):
+        if unlikely(not _holds(entry, word, length)):
             # The guess was the empty entry or, very rarely, another word with the same hash.
             entry = table.find(word, length) if entry.length else NULL
             batch.entries[i] = entry

@@ -48,8 +48,11 @@ class Learner:
         ties_to_first: bool,
         horizon: int | None,
     ) -> None:
-        """`horizon` is how many merges will be asked for. The corpus is used up."""
-        self.min_frequency = max(min_frequency, 1)
+        """`horizon` is how many merges will be asked for, and `min_frequency` at least 1.
+
+        The corpus is used up.
+        """
+        self.min_frequency = min_frequency
         self.ties_to_first = ties_to_first
         self.merges_to_come = -1 if horizon is None else horizon
         self.heap_memory = Buffer()

@@ -192,6 +192,8 @@ def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u3
 
     end_move: u32 = 1
     for i in range(count):
+        prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
+        prefetch(pairs + cells[occurrences[min(i + LOOK_AHEAD // 4, count - 1)]])
         position = occurrences[i]
         old = cells[position]
         number = pairs[old].move
@@ -207,6 +209,7 @@ def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u3
 
     positions = cast(pointer[u32], index.positions.data)
     for i in range(count):
+        prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
         move = moves + move_numbers[i]
         cells[occurrences[i]] = move.new
         positions[move.cursor] = occurrences[i] + distance

@@ -125,7 +125,7 @@ def _merge_symbols(
         while done < wanted:
             if done == MOST_MERGES:
                 raise BpeError(f"the codes would have more than the limit of {done:,} merges")
-            added = sequence.extend(min(wanted - done, MERGES_PER_REPORT), min(wanted, MOST_MERGES))
+            added = sequence.extend(min(wanted - done, MERGES_PER_REPORT))
             if added == 0:
                 break
             report(done, done + added)
@@ -160,7 +160,7 @@ def _merge_to_size(
         while high_units < size:
             low, low_units = high, high_units
             step = min(max(size - low_units, 2**steps >> 10), MOST_MERGES - low)
-            high += sequence.extend(step, min(2 * size, MOST_MERGES))
+            high += sequence.extend(step)
             if high == low:
                 raise BpeError(
                     f"a vocabulary of {size} is out of reach: after {low} merges it has "

@@ -15,7 +15,7 @@ from support import (
     write,
 )
 
-from bpe_cli import counting, merging
+from bpe_cli import counting
 
 ALPHABETS = PLAIN_ALPHABETS + ODD_ALPHABETS[:-1]  # a literal </w> has a test of its own
 
@@ -51,22 +51,6 @@ def test_joint_vocabularies_count_the_segmented_texts(quick, rng, cases):
             assert read(f"v{number}") == naive.vocabulary(
                 quick("apply", "-c", "learned", text=text)
             )
-
-
-def test_a_wrong_guess_at_the_floor_changes_nothing(quick, rng, monkeypatch):
-    """Many rare pairs that erode: the learner gives up on too many, and has to start again."""
-    text = " ".join("".join(rng.choices("acgt", k=200)) for _ in range(1500))
-    horizons, real = [], merging.Learner
-
-    def spy(*arguments):
-        horizons.append(arguments[-1])
-        return real(*arguments)
-
-    monkeypatch.setattr(merging, "Learner", spy)
-    expected = quick("learn", "-s", 10**6, text=text)
-    monkeypatch.setattr(merging, "Learner", lambda *given: spy(*given[:-1], given[-1] and 2000))
-    assert quick("learn", "-s", 10**6, text=text) == expected
-    assert horizons == [10**6, 2000, None]
 
 
 def test_overlapping_pairs_all_count(bpe):

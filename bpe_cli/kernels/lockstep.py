@@ -84,7 +84,7 @@ class Lockstep:
         neighbours = cast(pointer[Neighbours], runs + run_count + 1)
         # Runs of like length go together, so that few lanes are searched in vain.
         fewest: isize = 1
-        width: isize = 8
+        width: isize = 4
         while width <= LANES:
             active = _select(bounds, run_count, fewest, min(width, LANES - 1), runs)
             while active:
@@ -124,24 +124,15 @@ def _choose_pairs(runs: pointer[Run], count: isize, ranks: pointer[u32], width: 
         run = runs[i]
         lanes = cast(pointer[cython.int], ranks + run.start)
         tags = cast(pointer[cython.int], LANE_TAGS[run.pairs])
-        choice = _least(lanes, tags, width)
+        choice: cython.int = NO_CHOICE
+        for lane in range(width):  # compilers make this a vector loop
+            choice = min(choice, lanes[lane] << LANE_BITS | tags[lane])
         if choice < run.choice:
             choice = _finish_rank(lanes, run.pairs, run.choice >> LANE_BITS, choice)
         run.choice = choice
         runs[kept] = run
         kept += choice < NO_CHOICE
     return kept
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _least(lanes: pointer[cython.int], tags: pointer[cython.int], width: isize) -> cython.int:
-    least: cython.int = NO_CHOICE
-    for lane in range(width):
-        least = min(least, lanes[lane] << LANE_BITS | tags[lane])
-    return least
 
 
 @cfunc

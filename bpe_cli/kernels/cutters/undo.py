@@ -86,13 +86,17 @@ class MergeUndoer(Cutter):
                 left_length = character_start(text, unit.end - 1) - unit.start
         if ambiguous and left_length == 0:
             with cython.gil:
-                found = quoted(cast(bytes, text[unit.start : unit.end]))
-                raise TextError(
-                    f"a word ends in {found}, so it could not be decoded with the separator "
-                    f"{quoted(self.separator.read())}; choose another --separator",
-                    unit.start,
-                )
+                self._refuse(text, unit)
         return left_length
+
+    @cfunc
+    @exceptval(-1)
+    def _refuse(self, text: pointer[u8], unit: pointer[Span]) -> fallible:
+        raise TextError(
+            f"a word ends in {quoted(text[unit.start : unit.end])}, so it could not be decoded "
+            f"with the separator {quoted(self.separator.read())}; choose another --separator",
+            unit.start,
+        )
 
     @cfunc
     @nogil

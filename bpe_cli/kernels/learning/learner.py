@@ -2,11 +2,7 @@
 
 A heap holds every pair whose count reaches `bar`, with the count that it had when it was pushed.
 Counts only fall, so a stale candidate is just pushed again. When the heap runs empty, the bar is
-lowered and the pairs are swept for those that now reach it.
-
-Each sweep also raises the index's floor to a count that many more pairs reach than there are merges
-to come. That is a guess, but a safe one: if the best pair falls below the floor, the learner stops
-and says so in `guessed_wrong`, and the caller starts again without a horizon.
+halved and the pairs are swept for those that now reach it.
 """
 
 from collections.abc import Callable
@@ -18,14 +14,8 @@ from cython.cimports.bpe_cli.kernels.learning.corpus import Corpus
 from cython.cimports.bpe_cli.kernels.learning.pairs import PairIndex
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u8, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
-from cython.cimports.libc.stdint import UINT64_MAX
-from cython.cimports.libc.string import memset
 
 Candidate: Any = cython.struct(count=u64, tie_break=u64, pair=u32)
-
-HIGHEST_FLOOR = declare(cython.const[u64], 1023)
-PAIRS_PER_MERGE = declare(cython.const[isize], 2)
-SPARE_PAIRS = declare(cython.const[isize], 4096)
 
 
 @final
@@ -33,8 +23,6 @@ SPARE_PAIRS = declare(cython.const[isize], 4096)
 class Learner:
     index: PairIndex
     ties_to_first: cython.bint
-    min_frequency: u64
-    merges_to_come: isize  # negative if unknown
     bar: u64
     heap_memory: Buffer
     heap: pointer[Candidate]  # the best is at 1, and the children of i at 2i and 2i + 1
@@ -46,26 +34,14 @@ class Learner:
         name_of: Callable[[int], bytes],
         min_frequency: u64,
         ties_to_first: bool,
-        horizon: int | None,
     ) -> None:
-        """`horizon` is how many merges will be asked for, and `min_frequency` at least 1.
-
-        The corpus is used up.
-        """
-        self.min_frequency = min_frequency
+        """`min_frequency` is at least 1. The corpus is used up."""
         self.ties_to_first = ties_to_first
-        self.merges_to_come = -1 if horizon is None else horizon
         self.heap_memory = Buffer()
-        self.index = PairIndex(corpus, name_of, self.min_frequency)
-        self.bar = UINT64_MAX
-        with nogil:
-            self._sweep()
-            self.index.list_positions()
-
-    @property
-    def guessed_wrong(self) -> bool:
-        """Once `learn` has come up short: whether pairs are left that it had given up on."""
-        return self.index.floor > self.min_frequency
+        self.index = PairIndex(corpus, name_of, min_frequency)
+        self.bar = 0
+        for pair in range(1, self.index.count):
+            self.bar = max(self.bar, self.index.pairs[pair].count + 1)
 
     def learn(self, most: isize) -> list[tuple[bytes, int]]:
         """Make up to `most` more merges, and return each as `left right` and its count."""
@@ -91,7 +67,6 @@ class Learner:
             self.index.prefetch_positions(self.heap[1].pair)
         first_new = self.index.count
         self.index.merge(pair)
-        self.merges_to_come -= 1
         for new in range(first_new, self.index.count):
             self._offer(new)
 
@@ -99,7 +74,7 @@ class Learner:
     @nogil
     @exceptval(-1)
     def _pop_best(self, best: pointer[Candidate]) -> cython.bint:
-        while self.heap_size or self.bar > self.index.floor:
+        while self.heap_size or self.bar > self.index.min_frequency:
             if self.heap_size == 0:
                 self._sweep()
                 continue
@@ -113,30 +88,11 @@ class Learner:
     @nogil
     @exceptval(-1)
     def _sweep(self) -> fallible:
-        """Lower the bar and fill the heap. The first sweep only finds where the bar starts."""
-        is_first: cython.bint = self.bar == UINT64_MAX
-        if not is_first:
-            self.bar = max(self.bar // 8 * 5, self.index.floor)
-        histogram = declare(cython.uint[1024])
-        memset(histogram, 0, cython.sizeof(histogram))
-        highest: u64 = 0
+        self.bar = max(self.bar // 2, self.index.min_frequency)
         pairs, bar = self.index.pairs, self.bar
         for pair in range(1, self.index.count):
-            count: u64 = pairs[pair].count
-            histogram[min(count, HIGHEST_FLOOR)] += 1
-            highest = max(highest, count)
-            if count >= bar:
+            if pairs[pair].count >= bar:
                 self._offer(pair)
-        if is_first:
-            self.bar = highest + 1
-
-        if self.merges_to_come >= 0:
-            wanted: isize = PAIRS_PER_MERGE * self.merges_to_come + SPARE_PAIRS
-            floor: u64 = HIGHEST_FLOOR + 1
-            while floor > 0 and wanted > 0:
-                floor -= 1
-                wanted -= histogram[floor]
-            self.index.floor = max(self.index.floor, min(floor, self.bar))
 
     @cfunc
     @nogil

@@ -9,7 +9,7 @@ cdef class PairIndex:
     cdef Symbols symbols
     cdef Pair* pairs
     cdef isize count
-    cdef u64 floor
+    cdef u64 min_frequency
     cdef isize free_start
     cdef isize free_end
     cdef Buffer pair_memory
@@ -17,7 +17,6 @@ cdef class PairIndex:
     cdef Buffer occurrences
     cdef Buffer moves
 
-    cdef fallible list_positions(self) except -1 nogil
     cdef fallible merge(self, u32 number) except -1 nogil
     cdef void prefetch_positions(self, u32 number) noexcept nogil
     cdef u64 first_origin(self, u32 number) noexcept nogil

@@ -9,8 +9,8 @@ A pair gets all its occurrences from one such pass, and only loses them afterwar
 
 - its list of positions is written once, in ascending order. An entry is stale if the cell has
   changed since.
-- a pair that starts below `floor` will stay there, and so will any pair made from it. It becomes
-  pair 0, the same as the edge of a word, and costs nothing more.
+- a pair that starts below `min_frequency` will stay there, and so will any pair made from it. It
+  becomes pair 0, the same as the edge of a word, and costs nothing more.
 """
 
 from collections.abc import Callable
@@ -45,10 +45,9 @@ LOOK_AHEAD = declare(cython.const[isize], 32)
 class PairIndex:
     pairs: pointer[Pair]
 
-    def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], floor: u64) -> None:
-        """Count the pairs. Then raise `floor` if need be, and call `list_positions`."""
+    def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], min_frequency: u64) -> None:
         self.corpus = corpus
-        self.floor = floor
+        self.min_frequency = min_frequency
         self.symbols = Symbols()
         self.pair_memory = Buffer()
         self.positions = Buffer()
@@ -65,29 +64,7 @@ class PairIndex:
             self.pairs[number].right = _symbol(self, cast(u32, keys[number]), numbers, name_of)
         with nogil:
             _count_pairs(self)
-
-    def list_positions(self) -> fallible:
-        cells = cast(pointer[u32], self.corpus.cells.data)
-        cursors = cast(pointer[u32], self.occurrences.reserve(4 * self.count))
-        total: isize = 1  # position 0 takes the writes for pair 0
-        self.pairs[0].count = 0
-        for number in range(self.count):
-            pair = self.pairs + number
-            if pair.count >= self.floor:
-                pair.first = cursors[number] = total
-                total += pair.size
-            else:
-                pair.count = cursors[number] = 0
-        positions = cast(pointer[u32], self.positions.reserve(4 * (total + LOOK_AHEAD)))
-        self.positions.size = total
-        for cell in range(self.corpus.size):
-            old = cells[cell]
-            cursor = cursors[old]
-            if cursor:
-                positions[cursor] = cell
-                cursors[old] = cursor + 1
-            else:
-                cells[cell] = 0
+            _list_positions(self)
 
     def merge(self, number: u32) -> fallible:
         """Merge every occurrence of a pair. The new pairs are added at the end of `pairs`."""
@@ -148,6 +125,29 @@ def _count_pairs(index: PairIndex) -> cython.void:
         pair = pairs + cells[cell]
         pair.count += weights[cell >> CHUNK_BITS]
         pair.size += 1
+
+
+@cfunc
+@nogil
+def _list_positions(index: PairIndex) -> fallible:
+    cells = cast(pointer[u32], index.corpus.cells.data)
+    cursors = cast(pointer[u32], index.occurrences.reserve(4 * index.count))
+    total: isize = 1  # position 0 takes the writes for pair 0
+    for number in range(1, index.count):
+        pair = index.pairs + number
+        if pair.count >= index.min_frequency:
+            pair.first = cursors[number] = total
+            total += pair.size
+    positions = cast(pointer[u32], index.positions.reserve(4 * total))
+    index.positions.size = total
+    for cell in range(index.corpus.size):
+        number = cells[cell]
+        cursor = cursors[number]
+        is_listed: u32 = cursor != 0
+        positions[cursor] = cell
+        prefetch(positions + cursor + 24)
+        cursors[number] = cursor + is_listed
+        cells[cell] = number * is_listed
 
 
 @cfunc
@@ -237,7 +237,7 @@ def _create_pairs(
         old.count -= move.weight
         size = move.cursor
         move.cursor = 0
-        if move.old and move.weight >= index.floor:
+        if move.old and move.weight >= index.min_frequency:
             if index.free_start + size <= index.free_end:
                 move.cursor = index.free_start
                 index.free_start += size

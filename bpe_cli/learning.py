@@ -75,6 +75,9 @@ def _learn_from_counts(counts: Sequence[WordTable], recipe: Recipe, job: Job) ->
     pieces = count_units(words, splitting, job.workers, False) if splitting.before else words
     respelling = recipe.transliteration.respelling if recipe.transliteration else None
     sequence = MergeSequence(pieces, recipe.known, respelling, recipe.min_frequency * unit)
+    if recipe.vocab_size is None:  # free the tables, so that the learner can use their memory
+        del counts, pieces
+        words = WordTable()
 
     def codes_of(count: int) -> Codes:
         lines = [line for line, _ in sequence.merges[:count]]

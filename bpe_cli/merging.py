@@ -1,6 +1,7 @@
 """The merges of some word counts, learned as they are asked for."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from bpe_cli.codes import Codes
 from bpe_cli.kernels.learning.corpus import Corpus
@@ -27,8 +28,9 @@ class MergeSequence:
         def name_of(symbol: int) -> bytes:
             return compounds.get(symbol) or alphabet.name_of(symbol)
 
-        self._corpus = corpus = interruptibly(lambda: Corpus(words, alphabet, table, ties_to_first))
-        self._learner = interruptibly(lambda: Learner(corpus, name_of, min_frequency, ties_to_first))
+        self._corpus = interruptibly(lambda: Corpus(words, alphabet, table, ties_to_first))
+        self._learner: Learner | None = None
+        self._new_learner = partial(Learner, self._corpus, name_of, min_frequency, ties_to_first)
 
     def alphabet_size(self) -> int:
         """How many distinct symbols the words start as."""
@@ -36,6 +38,7 @@ class MergeSequence:
 
     def extend(self, count: int) -> int:
         """Learn up to `count` more merges, and return how many there were."""
-        merges = interruptibly(lambda: self._learner.learn(count))
+        learner = self._learner = self._learner or interruptibly(self._new_learner)
+        merges = interruptibly(lambda: learner.learn(count))
         self.merges += merges
         return len(merges)

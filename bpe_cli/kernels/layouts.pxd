@@ -81,4 +81,3 @@ cdef struct Pair:
     u32 right
     u64 first  # its boundaries are positions[first : first + size]
     u32 size
-    u32 move   # zero, except in the middle of a merge

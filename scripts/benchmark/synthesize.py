@@ -1,6 +1,6 @@
 """Write synthetic benchmark inputs into FOLDER, from the real text in SEED.
 
-    python scripts/benchmark/synthesize.py train.en inputs
+python scripts/benchmark/synthesize.py train.en inputs
 """
 
 import random

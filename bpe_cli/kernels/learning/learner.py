@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import address, cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.learning.corpus import Corpus
 from cython.cimports.bpe_cli.kernels.learning.pairs import PairIndex
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u8, u32, u64

@@ -25,15 +25,13 @@ from cython.cimports.bpe_cli.kernels.machine import fallible, isize, prefetch, u
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.numbering import Numbering
 from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
-from cython.cimports.libc.string import memset
 
 from bpe_cli.errors import BpeError
 
-# The occurrences that one pass takes from one old pair.
+# For each pair, what the current pass takes from it. All zero between passes.
 Move: Any = cython.struct(
-    weight=u64,
-    cursor=isize,  # first their number, then where the next goes in `positions`
-    old=u32,
+    amount=u64,  # first the weight taken, then where the next position is to be written
+    size=u32,
     new=u32,
 )
 
@@ -112,6 +110,7 @@ def _reserve_pairs(index: PairIndex, more: isize) -> fallible:
         raise BpeError("the text has more than the limit of 4 billion distinct pairs")
     size: isize = (index.count + more) * cython.sizeof(Pair)
     index.pairs = cast(pointer[Pair], index.pair_memory.reserve(size))
+    index.moves.reserve((index.count + more) * cython.sizeof(Move))
 
 
 @cfunc
@@ -185,72 +184,61 @@ def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u3
     cells = cast(pointer[u32], index.corpus.cells.data) + distance
     weights = cast(pointer[u64], index.corpus.weights.data)
     occurrences = cast(pointer[u32], index.occurrences.data)
-    move_numbers = occurrences + count
-    most_moves: isize = min(count, index.count) + 2
-    moves = cast(pointer[Move], index.moves.reserve(most_moves * cython.sizeof(Move)))
-    pairs = index.pairs
-
-    end_move: u32 = 1
+    touched = occurrences + count  # the old pairs, each once
+    moves = cast(pointer[Move], index.moves.data)
+    touched_count: isize = 0
     for i in range(count):
         prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
-        prefetch(pairs + cells[occurrences[min(i + LOOK_AHEAD // 4, count - 1)]])
         position = occurrences[i]
-        old = cells[position]
-        number = pairs[old].move
-        is_first: u32 = number == 0
-        number |= end_move & -is_first
-        end_move += is_first
-        pairs[old].move = move_numbers[i] = number
-        moves[number].old = old
-        moves[number].weight += weights[position >> CHUNK_BITS]
-        moves[number].cursor += 1
+        old = touched[touched_count] = cells[position]
+        touched_count += moves[old].size == 0
+        moves[old].amount += weights[position >> CHUNK_BITS]
+        moves[old].size += 1
 
-    _create_pairs(index, moves + 1, end_move - 1, count, merged, distance < 0)
+    for i in range(touched_count):
+        prefetch(index.pairs + touched[i])
+    _reserve_pairs(index, touched_count)
+    positions = cast(pointer[u32], index.positions.reserve(4 * (index.positions.size + count)))
+    moves = cast(pointer[Move], index.moves.data)
+    for i in range(touched_count):
+        _create_pair(index, touched[i], moves + touched[i], merged, distance < 0)
 
-    positions = cast(pointer[u32], index.positions.data)
     for i in range(count):
         prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
-        move = moves + move_numbers[i]
-        cells[occurrences[i]] = move.new
-        positions[move.cursor] = occurrences[i] + distance
-        move.cursor += move.new != 0
-    memset(moves, 0, end_move * cython.sizeof(Move))
+        position = occurrences[i]
+        move = moves + cells[position]
+        cursor, new = move.amount, move.new
+        cells[position] = new
+        positions[cursor] = position + distance
+        move.amount = cursor + (new != 0)
+    for i in range(touched_count):
+        moves[touched[i]] = Move(amount=0, size=0, new=0)
 
 
 @cfunc
 @nogil
-def _create_pairs(
-    index: PairIndex,
-    moves: pointer[Move],
-    count: isize,
-    occurrences: isize,
-    merged: u32,
-    on_the_left: cython.bint,
-) -> fallible:
-    """Take each move's weight from its old pair, and make a new pair of it if it is enough."""
-    _reserve_pairs(index, count)
-    index.positions.reserve(4 * (index.positions.size + occurrences))
-    for i in range(count):
-        move = moves + i
-        old = index.pairs + move.old
-        old.move = 0
-        old.count -= move.weight
-        size = move.cursor
-        move.cursor = 0
-        if move.old and move.weight >= index.min_frequency:
-            if index.free_start + size <= index.free_end:
-                move.cursor = index.free_start
-                index.free_start += size
-            else:
-                move.cursor = index.positions.size
-                index.positions.size += size
-            move.new = index.count
-            index.count += 1
-            index.pairs[move.new] = Pair(
-                count=move.weight,
-                left=old.left if on_the_left else merged,
-                right=merged if on_the_left else old.right,
-                first=move.cursor,
-                size=size,
-                move=0,
-            )
+@exceptval(check=False)
+def _create_pair(
+    index: PairIndex, number: u32, move: pointer[Move], merged: u32, on_the_left: cython.bint
+) -> cython.void:
+    """Take the move's weight from the old pair, and make a new pair of it if it is enough."""
+    old = index.pairs + number
+    weight: u64 = move.amount
+    old.count -= weight
+    move.amount = 0
+    if number and weight >= index.min_frequency:
+        if index.free_start + move.size <= index.free_end:
+            move.amount = index.free_start
+            index.free_start += move.size
+        else:
+            move.amount = index.positions.size
+            index.positions.size += move.size
+        move.new = index.count
+        index.count += 1
+        index.pairs[move.new] = Pair(
+            count=weight,
+            left=old.left if on_the_left else merged,
+            right=merged if on_the_left else old.right,
+            first=move.amount,
+            size=move.size,
+        )

@@ -10,7 +10,7 @@ from bpe_cli.system import STOP_SIGNALS
 
 
 def main() -> NoReturn:
-    gc.disable()  # little here makes cycles, and collecting slows the imports down
+    gc.disable()  # nothing large is in a cycle, and collecting slows the imports down
     status = 0
     try:
         for number in STOP_SIGNALS:

@@ -55,7 +55,6 @@ def read_codes(source: Input, scheme: Scheme | None = None) -> Codes:
                 dialect, start = _read_first_line(block.text)
             if dialect is not None:
                 parts.append(parse_merges(block.text, start, dialect.with_counts))
-        block.recycle()
     if dialect is None:
         raise BpeError(f"{source.name}: the codes file is empty; did learning fail?")
 

@@ -48,12 +48,13 @@ def process_blocks(
             )
         then(block)
         advance(block.text.size)
-        block.recycle()
+        used.append(block)
 
+    used: list[Block] = []
     sizes = [source.size for source in inputs]
     total = None if None in sizes else sum(filter(None, sizes))
     with job.reporter.progress("reading", total, "B") as advance:
-        run_in_order(read_blocks(inputs), new_locating_worker, finish, job.workers)
+        run_in_order(read_blocks(inputs, used), new_locating_worker, finish, job.workers)
 
 
 def _looks_segmented(block: Block, separator: str) -> bool:

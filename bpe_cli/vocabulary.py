@@ -20,7 +20,6 @@ def read_units(sources: Sequence[Input], threshold: int | None = None) -> WordTa
     for block in read_blocks(sources):
         with block.locating_errors():
             parse_vocabulary(block.text, block.bytes_before, threshold, units)
-        block.recycle()
     if not units:
         names = ", ".join(source.name for source in sources)
         if threshold is None:

@@ -160,7 +160,8 @@ def _bucket(pairs: pointer[PairHash], hashed: u64) -> u64:
 @exceptval(check=False)
 def _slot(pairs: pointer[PairHash], hashed: u64, pilot: u64) -> pointer[u64]:
     slots: pointer[u64] = pairs.slots
-    return slots + ((hashed ^ (hashed << pairs.bits) * (pilot * MIX)) >> (64 - pairs.bits))
+    index: u64 = (hashed ^ (hashed << pairs.bits) * (pilot * MIX)) >> (64 - pairs.bits)
+    return slots + index
 
 
 @cfunc

@@ -17,18 +17,13 @@ LONGEST_LINE = 256 << 20
 class Block:
     """Whole lines of one input, and room for what they become."""
 
-    def __init__(self, pool: list["Block"]) -> None:
+    def __init__(self) -> None:
         self.text = Buffer()
         self.output = Buffer()
         self.input_name = ""
         self.line_in_input = 1
         self.lines_before = 0  # in all the inputs, as are the bytes
         self.bytes_before = 0
-        self._pool = pool
-
-    def recycle(self) -> None:
-        """Let the reader fill this block again, which is far cheaper than fresh memory."""
-        self._pool.append(self)
 
     @contextlib.contextmanager
     def locating_errors(self) -> Iterator[None]:
@@ -40,16 +35,18 @@ class Block:
             raise BpeError(f"{self.input_name}, line {line}: {error}") from None
 
 
-def read_blocks(inputs: Sequence[Input]) -> Iterator[Block]:
-    """Yield lines as soon as they are complete: a block never waits for more input to fill it."""
-    pool: list[Block] = []
+def read_blocks(inputs: Sequence[Input], used: list[Block] | None = None) -> Iterator[Block]:
+    """Yield lines as soon as they are complete: a block never waits for more input to fill it.
+
+    Blocks that the caller puts in `used` are filled again, which is far cheaper than fresh memory.
+    """
     lines_before = bytes_before = 0
     for position, source in enumerate(inputs, 1):
         with source.open() as read_into:
             line = 1
             unfinished: bytes | None = b""
             while unfinished is not None:
-                block = pool.pop() if pool else Block(pool)
+                block = used.pop() if used else Block()
                 block.input_name, block.line_in_input = source.name, line
                 block.lines_before, block.bytes_before = lines_before, bytes_before
                 text = block.text
@@ -65,8 +62,6 @@ def read_blocks(inputs: Sequence[Input]) -> Iterator[Block]:
                 bytes_before += text.size
                 if text.size:
                     yield block
-                else:
-                    block.recycle()
 
 
 def _fill(text: Buffer, unfinished: bytes, read_into: ReadInto) -> bytes | None:

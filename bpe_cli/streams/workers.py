@@ -18,7 +18,7 @@ def run_in_order(
     consume: Callable[[Result], object],
     workers: int,
 ) -> None:
-    """Consume each task's result in order, or raise the first task's error.
+    """Consume each task's result in order, or raise the first error. No task may be None.
 
     `new_worker` is called once in each thread that gets a task. The calling thread only waits, so
     that a signal can interrupt it at any time.
@@ -39,6 +39,11 @@ def interruptibly(function: Callable[[], Result]) -> Result:
     return map_in_order(lambda call: call(), [function], 1)[0]
 
 
+class _End:
+    def __init__(self, error: BaseException | None) -> None:
+        self.error = error
+
+
 class _Run(Generic[Task, Result]):
     def __init__(
         self,
@@ -52,9 +57,8 @@ class _Run(Generic[Task, Result]):
         self._consume = consume
         self._unstarted = workers
         self._taken = self._consumed = 0
-        # By task number: the result, or what ended the run there (at best, StopIteration).
-        self._outcomes: dict[int, Result | BaseException] = {}
-        self._ending: BaseException | None = None
+        self._outcomes: dict[int, Result | _End] = {}  # by task number
+        self._error: BaseException | None = None
         self._stopping = False
         self._taking = threading.Lock()
         self._consuming = threading.Lock()
@@ -70,8 +74,8 @@ class _Run(Generic[Task, Result]):
             self._stopping = True
             self._ended.set()
             self._in_flight.release(threads)
-        if self._ending is not None and not isinstance(self._ending, StopIteration):
-            raise self._ending
+        if self._error is not None:
+            raise self._error
 
     def _start_thread(self) -> None:
         if self._unstarted:
@@ -89,31 +93,46 @@ class _Run(Generic[Task, Result]):
                         return
                     number = self._taken
                     self._taken += 1
-                    task = next(self._tasks)
-                    self._start_thread()
-                worker = worker or self._new_worker()
-                self._outcomes[number] = worker(task)
-            except BaseException as ending:
-                self._stopping = True
-                self._outcomes[number] = ending
+                    task = next(self._tasks, None)
+                    if task is not None:
+                        self._start_thread()
+                if task is None:
+                    self._stop_at(number, None)
+                else:
+                    worker = worker or self._new_worker()
+                    self._outcomes[number] = worker(task)
+            except BaseException as error:
+                self._stop_at(number, error)
             self._consume_ready()
+
+    def _stop_at(self, number: int, error: BaseException | None) -> None:
+        """Take no more tasks, and end the run once the earlier results are consumed."""
+        self._stopping = True
+        self._outcomes[number] = _End(error)
 
     def _consume_ready(self) -> None:
         # The outer test repeats after the lock is released, so no outcome is left behind.
         while self._is_ready() and self._consuming.acquire(blocking=False):
             try:
                 if self._is_ready():
-                    outcome = self._outcomes.pop(self._consumed)
-                    if isinstance(outcome, BaseException):
-                        raise outcome
-                    self._consume(outcome)
-                    self._consumed += 1
-                    self._in_flight.release()
-            except BaseException as ending:
-                self._ending = ending
-                self._ended.set()
+                    self._consume_next()
+            except BaseException as error:
+                self._end(error)
             finally:
                 self._consuming.release()
 
+    def _consume_next(self) -> None:
+        outcome = self._outcomes.pop(self._consumed)
+        if isinstance(outcome, _End):
+            self._end(outcome.error)
+        else:
+            self._consume(outcome)
+            self._consumed += 1
+            self._in_flight.release()
+
     def _is_ready(self) -> bool:
         return self._consumed in self._outcomes and not self._ended.is_set()
+
+    def _end(self, error: BaseException | None) -> None:
+        self._error = error
+        self._ended.set()

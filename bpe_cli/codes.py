@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from bpe_cli.errors import BpeError, TextError, quoted
+from bpe_cli.kernels.alphabet import END_OF_WORD
 from bpe_cli.kernels.memory import Buffer
 from bpe_cli.kernels.merges import MergeTable
 from bpe_cli.kernels.records import parse_merges
@@ -11,7 +12,7 @@ from bpe_cli.schemes import CHARS, GPT2, PAPER, Scheme
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.inputs import Input
 
-MARK = b"</w>"
+MARK = END_OF_WORD.encode()
 VERSION = b"#version:"
 
 

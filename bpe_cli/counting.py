@@ -8,6 +8,7 @@ from bpe_cli.kernels.counts import WordCounter, add_counts
 from bpe_cli.kernels.records import parse_word_counts
 from bpe_cli.kernels.scan import Scanner
 from bpe_cli.kernels.table import WordTable
+from bpe_cli.kernels.unit_counter import UnitCounter
 from bpe_cli.reading import BlockWorker, Job, process_blocks
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.inputs import Input
@@ -47,14 +48,14 @@ def count_words(
 
 
 def count_units(
-    words: WordTable, segmentation: "Segmentation", workers: int, protected: bool = True
+    words: WordTable, segmentation: "Segmentation", workers: int, *, skip_protected: bool = False
 ) -> WordTable:
-    """What counting the segmented text would give, with or without glossary matches."""
+    """What counting the segmented text would give, perhaps without glossary matches."""
     tally = _Tally(workers)
 
     def new_worker() -> Callable[[tuple[int, int]], None]:
-        segmenter, own_table = segmentation.segmenter(), tally.new_share()
-        return lambda part: segmenter.count_units(words, *part, own_table(), protected)
+        counter, own_table = UnitCounter(segmentation.chain(), skip_protected), tally.new_share()
+        return lambda part: counter.count(words, *part, own_table())
 
     run_in_order(words.partition(TASK_BYTES), new_worker, lambda done: None, workers)
     return tally.total()

@@ -16,8 +16,7 @@ class Explainer:
     def __init__(self, codes: Codes, separator: str, vocabulary: WordTable | None) -> None:
         self._pairs = codes.pairs()
         self._table = codes.table()
-        self._compounds = self._table.compounds()
-        self._alphabet = codes.scheme.alphabet()
+        self._name_of = self._table.namer()
         self._pieces = piece_segmentation(codes.scheme)
         self._separator = separator
         self._final = bpe_segmentation(codes, separator, vocabulary=vocabulary).segmenter()
@@ -40,8 +39,7 @@ class Explainer:
     def _merges(self, word: str) -> Iterator[tuple[str, str, str]]:
         for piece in words_of(count_units(table_of([word]), self._pieces, 1)):
             for rank, symbols in trace(self._table, piece.encode()):
-                names = (self._compounds.get(s) or self._alphabet.name_of(s) for s in symbols)
-                state = b" ".join(names).decode()
+                state = b" ".join(map(self._name_of, symbols)).decode()
                 if rank is None:
                     yield "start", "", state
                 else:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bpe_cli.errors import BpeError, UsageError, quoted
 from bpe_cli.kernels.cutters.glossary import PatternCutter, TermCutter, Terms
+from bpe_cli.kernels.scan import Scanner
 from bpe_cli.schemes import NewCutter
 from bpe_cli.streams.blocks import read_lines
 from bpe_cli.streams.inputs import Input
@@ -28,10 +29,10 @@ def glossary_cutters(patterns: Sequence[str], terms: Sequence[str] = ()) -> list
 
 
 def read_terms(source: Input, tabs_in_words: bool) -> list[str]:
-    blanks = frozenset(" \r" if tabs_in_words else " \r\t")
+    scanner = Scanner(tabs_in_words)
     terms = []
     for term, place in read_lines(source):
-        if not blanks.isdisjoint(term):
+        if not scanner.is_within_word(term):
             raise BpeError(
                 f"{place}: found {quoted(term)}, expected one term without whitespace, "
                 "since terms are matched inside words"
@@ -49,7 +50,7 @@ def _pattern_cutter(pattern: str) -> NewCutter:
 
     try:
         return functools.partial(PatternCutter, regex.compile(pattern))
-    except regex.error as error:
+    except (regex.error, ValueError, KeyError, RecursionError) as error:
         raise UsageError(
             f"the glossary {quoted(pattern)} is no regular expression: {error}"
         ) from None

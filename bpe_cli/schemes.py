@@ -32,7 +32,7 @@ class Scheme:
         self.lone_mark = self.ties_to_first = as_in_paper
 
     def alphabet(self, respelling: Mapping[int, str] | None = None) -> Alphabet:
-        return Alphabet(False, not self.lone_mark, self.lone_mark, respelling or {})
+        return Alphabet(respelling or {}, glued_mark=not self.lone_mark, lone_mark=self.lone_mark)
 
     def scanner(self, tabs_in_words: bool) -> Scanner:
         return Scanner(tabs_in_words)
@@ -76,7 +76,7 @@ class ByteScheme(Scheme):
     )
 
     def alphabet(self, respelling: Mapping[int, str] | None = None) -> Alphabet:
-        return Alphabet(True, False, False, byte_spelling())
+        return Alphabet(byte_spelling(), bytewise=True)
 
     def scanner(self, tabs_in_words: bool) -> Scanner:
         from bpe_cli.kernels.cutters.gpt2 import ChunkScanner  # imports regex, which is slow
@@ -122,7 +122,7 @@ def byte_spelling() -> dict[int, str]:
 
 
 def encode_separator(separator: str) -> bytes:
-    if any(blank in separator for blank in " \t\r\n"):
+    if not Scanner().is_within_word(separator):
         raise UsageError(
             f"the separator {quoted(separator)} holds whitespace, so the text could not be decoded"
         )

@@ -5,19 +5,19 @@ from functools import partial
 from typing import NamedTuple
 
 from bpe_cli.codes import Codes
+from bpe_cli.kernels.chain import Chain
 from bpe_cli.kernels.cutters.encoder import DropoutEncoder, Encoder
 from bpe_cli.kernels.cutters.undo import MergeUndoer
 from bpe_cli.kernels.merges import MergeTable
 from bpe_cli.kernels.scan import Scanner
 from bpe_cli.kernels.segmenter import Segmenter
-from bpe_cli.kernels.spans import Cutter
 from bpe_cli.kernels.table import WordTable
 from bpe_cli.kernels.writers import SeparatorWriter, Writer
 from bpe_cli.schemes import CHARS, DEFAULT_SEPARATOR, NewCutter, Scheme, encode_separator
 
 
 class Segmentation(NamedTuple):
-    """Read-only, and shared by threads. Each thread makes its own Segmenter from it."""
+    """Read-only, and shared by threads. Each thread makes its own Chain from it."""
 
     scanner: Scanner
     before: Sequence[NewCutter]
@@ -25,18 +25,20 @@ class Segmentation(NamedTuple):
     after: Sequence[NewCutter]
     writer: Writer
 
+    def chain(self, encoder: Encoder | None = None) -> Chain:
+        if encoder is None and self.merges is not None:
+            encoder = Encoder(self.merges)
+        before, after = ([new() for new in stage] for stage in (self.before, self.after))
+        return Chain([*before, *([encoder] if encoder else []), *after], self.writer)
+
     def segmenter(self) -> Segmenter:
-        return self._around([] if self.merges is None else [Encoder(self.merges)])
+        return Segmenter(self.scanner, self.chain())
 
     def dropout_segmenter(self) -> tuple[Segmenter, DropoutEncoder]:
         """Call the encoder's `start_block` before each use of the segmenter."""
         assert self.merges is not None
         encoder = DropoutEncoder(self.merges)
-        return self._around([encoder]), encoder
-
-    def _around(self, encoders: Sequence[Cutter]) -> Segmenter:
-        cutters = [*(new() for new in self.before), *encoders, *(new() for new in self.after)]
-        return Segmenter(self.scanner, cutters, self.writer)
+        return Segmenter(self.scanner, self.chain(encoder)), encoder
 
 
 def bpe_segmentation(
@@ -60,14 +62,15 @@ def bpe_segmentation(
 
 def ngram_segmentation(
     characters: int,
-    shortlist: WordTable,
+    shortlist: WordTable | None = None,
     separator: str = DEFAULT_SEPARATOR,
     tabs_in_words: bool = False,
 ) -> Segmentation:
     from bpe_cli.kernels.cutters.ngrams import NgramCutter
 
     unmerged = bpe_segmentation(Codes(CHARS, b""), separator, tabs_in_words=tabs_in_words)
-    return unmerged._replace(before=[partial(NgramCutter, characters, shortlist)], merges=None)
+    cutter = partial(NgramCutter, characters, shortlist or WordTable())
+    return unmerged._replace(before=[cutter], merges=None)
 
 
 def piece_segmentation(scheme: Scheme, glossary: Sequence[NewCutter] = ()) -> Segmentation:

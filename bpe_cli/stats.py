@@ -5,10 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 from bpe_cli.codes import Codes
-from bpe_cli.counting import count_units
+from bpe_cli.counting import count_units, count_words
+from bpe_cli.errors import BpeError
 from bpe_cli.kernels.counts import count_frequent, count_tokens
 from bpe_cli.kernels.table import WordTable
+from bpe_cli.reading import Job
+from bpe_cli.schemes import CHARS, DEFAULT_SEPARATOR
 from bpe_cli.segmentation import Segmentation, bpe_segmentation, ngram_segmentation
+from bpe_cli.streams.inputs import Input
 from bpe_cli.streams.workers import map_in_order
 from bpe_cli.vocabulary import most_frequent
 
@@ -33,11 +37,11 @@ class Candidate(NamedTuple):
     segmentation: Callable[[], Segmentation] | None  # None leaves the words as they are
 
 
-def baselines(train: WordTable, shortlist: int) -> list[Candidate]:
+def _baselines(train: WordTable, shortlist: int) -> list[Candidate]:
     ngrams = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
     return [
         Candidate("words", None, None),
-        *(Candidate(name, None, partial(ngram_segmentation, n, WordTable())) for name, n in ngrams),
+        *(Candidate(name, None, partial(ngram_segmentation, n)) for name, n in ngrams),
         Candidate(
             f"bigrams, shortlist {shortlist}",
             None,
@@ -50,10 +54,20 @@ def bpe_candidate(name: str, codes: Codes) -> Candidate:
     return Candidate(f"BPE {name}", codes.size, partial(bpe_segmentation, codes))
 
 
-def measure(
-    train: WordTable, test: WordTable | None, candidates: Sequence[Candidate], workers: int
+def compare(
+    train_inputs: Sequence[Input],
+    test_inputs: Sequence[Input],
+    bpe: Sequence[Candidate],
+    shortlist: int,
+    tabs_in_words: bool,
+    job: Job,
 ) -> list[Row]:
-    """From word counts alone: no text is read again."""
+    """A row for each baseline and then each of `bpe`. Each text is read once, for its counts."""
+    scanner = CHARS.scanner(tabs_in_words)
+    train = count_words(train_inputs, scanner, job, unexpected_separator=DEFAULT_SEPARATOR)
+    if not train:
+        raise BpeError(f"{train_inputs[0].name}: there are no words to measure")
+    test = count_words(test_inputs, scanner, job) if test_inputs else None
     words = count_tokens(train)
 
     def row_of(candidate: Candidate) -> Row:
@@ -73,7 +87,7 @@ def measure(
             frequent_share=count_frequent(train_units, FREQUENT) / len(train_units),
         )
 
-    return map_in_order(row_of, candidates, workers)
+    return map_in_order(row_of, [*_baselines(train, shortlist), *bpe], job.workers)
 
 
 def recommend(rows: Sequence[Row]) -> Row | None:

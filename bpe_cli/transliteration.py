@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from bpe_cli.errors import BpeError, quoted
+from bpe_cli.kernels.alphabet import END_OF_WORD
 from bpe_cli.streams.blocks import read_lines
 from bpe_cli.streams.inputs import Input
 
@@ -39,7 +40,7 @@ class Transliteration:
     def _twin(self, merge: bytes) -> bytes:
         """The merge in the other alphabet, or itself if it has a letter with no twin, like w."""
         pair = merge.decode()
-        letters = pair.removesuffix("</w>")
+        letters = pair.removesuffix(END_OF_WORD)
         for letter in letters:
             if (
                 ord(letter) not in self._back

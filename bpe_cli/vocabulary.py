@@ -42,6 +42,11 @@ def read_filter(
     return units
 
 
+def read_entries(sources: Sequence[Input]) -> list[tuple[str, int]]:
+    """The units of all these vocabularies and their summed counts, most frequent first."""
+    return Ranking(read_units(sources)).entries() if sources else []
+
+
 def most_frequent(counts: WordTable, limit: int) -> WordTable:
     return table_of(word for word, _ in Ranking(counts).entries(limit))
 
@@ -63,6 +68,8 @@ def read_ids(source: Input) -> dict[str, int]:
         ids = json.loads("".join(parts))
     except json.JSONDecodeError as error:
         raise BpeError(f"{source.name}, line {error.lineno}: {error.msg}; {expected}") from None
+    except RecursionError:
+        ids = None
     if isinstance(ids, dict) and isinstance(ids.get("model"), dict):  # a tokenizer.json
         ids = ids["model"].get("vocab")
     if not isinstance(ids, dict) or set(map(type, ids.values())) != {int}:

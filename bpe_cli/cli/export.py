@@ -8,9 +8,8 @@ from bpe_cli.cli.console import Console
 from bpe_cli.codes import read_codes
 from bpe_cli.errors import UsageError
 from bpe_cli.export.tokenizers import fastbpe_codes, huggingface_tokenizer
-from bpe_cli.export.toolkits import TOOLKITS, Entries, export_vocabulary
-from bpe_cli.kernels.ranking import Ranking
-from bpe_cli.vocabulary import read_units
+from bpe_cli.export.toolkits import TOOLKITS, export_vocabulary
+from bpe_cli.vocabulary import read_entries
 
 # For each format, the option that it needs and then any that it allows.
 SOURCES = {
@@ -60,14 +59,12 @@ def command(
             raise UsageError(f"--to {to} needs {flag}")
 
     files = options.Files()
-    paths = vocabulary or alphabet_from
-    entries: Entries = Ranking(read_units(files.inputs(paths))).entries() if paths else []
+    entries = read_entries(files.inputs(vocabulary or alphabet_from))
     if codes is None:
         text = export_vocabulary(entries, to, Console())
     elif to == "fastbpe":
         text = fastbpe_codes(read_codes(files.input(codes)))
     else:
-        characters = "".join(unit for unit, _ in entries)
-        text = huggingface_tokenizer(read_codes(files.input(codes)), characters)
+        text = huggingface_tokenizer(read_codes(files.input(codes)), [unit for unit, _ in entries])
     with files.outputs(output_path) as (output,):
         output.write(text.encode())

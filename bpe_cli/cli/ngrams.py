@@ -5,7 +5,6 @@ import click
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.errors import UsageError
-from bpe_cli.kernels.table import WordTable
 from bpe_cli.rewriting import segment
 from bpe_cli.segmentation import ngram_segmentation
 from bpe_cli.streams.blocks import LONGEST_LINE
@@ -54,8 +53,9 @@ def command(
         raise UsageError("--vocabulary and --shortlist need each other")
     files, job = options.Files(), options.new_job(num_workers, streams_to=output_path)
     inputs = files.inputs(input_paths)
-    words = WordTable() if vocabulary is None else read_units([files.input(vocabulary)])
-    whole_words = most_frequent(words, shortlist or 0)
+    whole_words = None
+    if vocabulary is not None and shortlist is not None:
+        whole_words = most_frequent(read_units([files.input(vocabulary)]), shortlist)
     segmentation = ngram_segmentation(characters, whole_words, separator, tabs_in_words)
     with files.outputs(output_path) as (output,):
         segment(inputs, output.write, segmentation, job, unexpected_separator=separator)

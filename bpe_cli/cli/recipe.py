@@ -1,7 +1,5 @@
 """The options that `learn` and `joint-learn` share, and the Recipe that they make."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from bpe_cli.cli import options
@@ -9,9 +7,7 @@ from bpe_cli.codes import Codes, read_codes
 from bpe_cli.errors import UsageError
 from bpe_cli.learning import Recipe
 from bpe_cli.schemes import CHARS, Scheme
-
-if TYPE_CHECKING:
-    from bpe_cli.transliteration import Transliteration
+from bpe_cli.transliteration import Transliteration, iso_9, read_transliteration
 
 recipe_options = options.stacked(
     click.option(
@@ -107,7 +103,5 @@ def build_recipe(
     )
 
 
-def _transliteration(files: options.Files, name: str) -> "Transliteration":
-    from bpe_cli.transliteration import iso_9, read_transliteration
-
+def _transliteration(files: options.Files, name: str) -> Transliteration:
     return iso_9() if name == "iso9" else read_transliteration(files.input(name))

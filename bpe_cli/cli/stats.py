@@ -9,11 +9,8 @@ from bpe_cli import stats, stats_report
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.codes import read_codes
-from bpe_cli.counting import count_words
-from bpe_cli.errors import BpeError, UsageError
-from bpe_cli.kernels.scan import Scanner
+from bpe_cli.errors import UsageError
 from bpe_cli.reporting import Reporter
-from bpe_cli.schemes import DEFAULT_SEPARATOR
 from bpe_cli.streams.inputs import PathInput
 
 
@@ -83,13 +80,7 @@ def command(
     bpe = [c for codes in files.inputs(codes_paths) for c in _sized(codes, merges, job.reporter)]
 
     with files.outputs(output_path, *([] if plot is None else [plot])) as (output, *images):
-        scanner = Scanner(tabs_in_words)
-        train = count_words(inputs, scanner, job, unexpected_separator=DEFAULT_SEPARATOR)
-        if not train:
-            raise BpeError(f"{inputs[0].name}: there are no words to measure")
-        test_words = count_words(test_inputs, scanner, job) if test_inputs else None
-        candidates = stats.baselines(train, shortlist) + bpe
-        rows = stats.measure(train, test_words, candidates, job.workers)
+        rows = stats.compare(inputs, test_inputs, bpe, shortlist, tabs_in_words, job)
         output.write(stats_report.FORMATS[table_format](rows, sweep).encode())
         for image in images:
             image.write(stats_report.as_plot(rows, sweep, image_format))

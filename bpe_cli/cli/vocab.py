@@ -5,7 +5,7 @@ import click
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.counting import count_words
-from bpe_cli.kernels.scan import Scanner
+from bpe_cli.schemes import CHARS
 from bpe_cli.vocabulary import write_vocabulary
 
 
@@ -30,4 +30,6 @@ def command(
     files, job = options.Files(), options.new_job(num_workers)
     inputs = files.inputs(input_paths)
     with files.outputs(output_path) as (output,):
-        write_vocabulary(count_words(inputs, Scanner(tabs_in_words), job, dict_input), output.write)
+        write_vocabulary(
+            count_words(inputs, CHARS.scanner(tabs_in_words), job, dict_input), output.write
+        )

@@ -1,15 +1,14 @@
 """Codes for other BPE programs, which must segment exactly as `apply` does or be refused."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from bpe_cli.codes import Codes
-from bpe_cli.errors import BpeError, quoted
+from bpe_cli.errors import BpeError, UsageError, quoted
+from bpe_cli.kernels.alphabet import END_OF_WORD as MARK
 from bpe_cli.kernels.tournament import trace
 from bpe_cli.schemes import CHARS, GPT2, PAPER, byte_spelling
-
-MARK = "</w>"
 
 Merge = tuple[str, str]
 
@@ -29,13 +28,15 @@ def fastbpe_codes(codes: Codes) -> str:
     return "".join(f"{left} {right} 0\n" for left, right in merges)
 
 
-def huggingface_tokenizer(codes: Codes, characters: Iterable[str]) -> str:
-    """A tokenizer.json. It knows the characters of the merges, and these."""
+def huggingface_tokenizer(codes: Codes, units: Sequence[str]) -> str:
+    """A tokenizer.json. It knows the characters of the merges and of these units."""
     if codes.scheme is PAPER:
         raise BpeError("Hugging Face cannot express the paper's scheme, where </w> stands alone")
+    if codes.scheme is GPT2 and units:
+        raise UsageError("--alphabet-from does not go with gpt2 codes, which have every byte")
     merges = _merges_that_fire(codes)
     _refuse_late_symbols(merges)
-    parts = _byte_level() if codes.scheme is GPT2 else _word_level(codes, merges, characters)
+    parts = _byte_level() if codes.scheme is GPT2 else _word_level(codes, merges, "".join(units))
     alphabet = parts["model"].pop("alphabet")
     tokens = dict.fromkeys(alphabet + [left + right for left, right in merges])
     parts["model"] |= {
@@ -48,7 +49,7 @@ def huggingface_tokenizer(codes: Codes, characters: Iterable[str]) -> str:
     return json.dumps(tokenizer, ensure_ascii=False) + "\n"
 
 
-def _word_level(codes: Codes, merges: list[Merge], characters: Iterable[str]) -> dict[str, Any]:
+def _word_level(codes: Codes, merges: list[Merge], characters: str) -> dict[str, Any]:
     for left, right in merges:
         if MARK in left + right.removesuffix(MARK) or (left + right).endswith(MARK) != (
             right.endswith(MARK)

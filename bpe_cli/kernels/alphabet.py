@@ -13,21 +13,29 @@ from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.utf8 import character_length, code_point, decode_utf8
 from cython.cimports.libc.string import memcmp
 
+END_OF_WORD = "</w>"
+
 
 @final
 @cclass
 class Alphabet:
     def __init__(
-        self, bytewise: bool, glued_mark: bool, lone_mark: bool, respelling: Mapping[int, str]
+        self,
+        respelling: Mapping[int, str],
+        *,
+        bytewise: bool = False,
+        glued_mark: bool = False,
+        lone_mark: bool = False,
     ) -> None:
         """`respelling` gives the character that stands for a byte or a code point."""
         self.bytewise = bytewise
         self.glued_mark = glued_mark
         self.lone_mark = lone_mark
         self.respelling = Buffer()
-        self.respelling.size = max(respelling, default=-1) + 1
-        table = cast(pointer[u32], self.respelling.reserve(4 * self.respelling.size))
-        for original in range(self.respelling.size):
+        self.mark = Buffer(END_OF_WORD.encode())
+        self.respelled = max(respelling, default=-1) + 1
+        table = cast(pointer[u32], self.respelling.reserve(4 * self.respelled))
+        for original in range(self.respelled):
             table[original] = original
         for key, character in respelling.items():
             table[key] = ord(character)
@@ -37,7 +45,7 @@ class Alphabet:
     ) -> isize:
         """Write the word's symbols and the offset after each, and return how many there are.
 
-        That is at most one more than the word has bytes.
+        Both arrays need `room_to_spell` of the word's bytes.
         """
         count: isize = end - start
         if self.bytewise:
@@ -47,7 +55,7 @@ class Alphabet:
         else:
             count = decode_utf8(text, start, end, symbols, ends)
 
-        respelled: u32 = self.respelling.size
+        respelled: u32 = self.respelled
         if respelled:
             table = cast(pointer[u32], self.respelling.data)
             for i in range(count):
@@ -67,14 +75,21 @@ class Alphabet:
         first = character_length(name[0])
         if length == first:
             return code_point(name)
-        if self.glued_mark and length == first + 4 and memcmp(name + first, b"</w>", 4) == 0:
-            return code_point(name) | MARKED
-        if self.lone_mark and length == 4 and memcmp(name, b"</w>", 4) == 0:
-            return LONE_MARK
+        mark, mark_length = self.mark.data, self.mark.size
+        if length >= mark_length and memcmp(name + length - mark_length, mark, mark_length) == 0:
+            if self.glued_mark and length == first + mark_length:
+                return code_point(name) | MARKED
+            if self.lone_mark and length == mark_length:
+                return LONE_MARK
         return GONE
 
     def name_of(self, symbol: u32) -> bytes:
         """How codes write a first symbol."""
         if self.lone_mark and symbol == LONE_MARK:
-            return b"</w>"
-        return chr(symbol & (MARKED - 1)).encode() + (b"</w>" if symbol & MARKED else b"")
+            return self.mark.read()
+        return chr(symbol & (MARKED - 1)).encode() + (self.mark.read() if symbol & MARKED else b"")
+
+
+def room_to_spell(length: isize) -> isize:
+    """A symbol for each byte and one for the mark, but decoding may write 16 at once."""
+    return length + 17

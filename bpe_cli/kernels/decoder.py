@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 import cython
-from cython import NULL, cast, cclass, declare, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.layouts import CR, LF, SPACE
+from cython import NULL, cast, cclass, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import BYTE_SYMBOLS, CR, LF, SPACE
 from cython.cimports.bpe_cli.kernels.machine import copy_short, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.scan import Scanner
@@ -12,8 +12,6 @@ from cython.cimports.bpe_cli.kernels.utf8 import character_length, check_utf8, c
 from cython.cimports.libc.string import memchr
 
 from bpe_cli.errors import TextError, quoted
-
-BYTE_SYMBOLS = declare(cython.const[u32], 512)  # every byte is spelled with a code point below this
 
 
 @final

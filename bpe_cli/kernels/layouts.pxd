@@ -11,7 +11,7 @@ cdef enum:
 
 # One word in a WordTable.
 cdef struct Entry:
-    u64 first_seen  # where it first occurred
+    u64 first_seen  # where it first occurred: a byte offset in a text, or a rank in codes
     u64 value       # a count, a symbol or the length of a cached output
     u32 length
     u8 text[4]      # really `length` bytes, then any cached output
@@ -19,7 +19,8 @@ cdef struct Entry:
 
 cdef enum:
     BATCH_BYTES = 16384
-    BATCH_WORDS = 16448  # a word for each byte, and 64 to spare
+    BATCH_SPARE = 64  # loops that work in groups, or look ahead, go this far past the last word
+    BATCH_WORDS = BATCH_BYTES + BATCH_SPARE
 
 # Words that are looked up together, so that their cache misses overlap.
 cdef struct Batch:
@@ -49,6 +50,7 @@ cdef struct Span:
 
 # A symbol is a code point, perhaps with MARKED set, or a number from FIRST_COMPOUND up.
 cdef enum:
+    BYTE_SYMBOLS = 512  # GPT-2 spells every byte with a code point below this
     MARKED = 0x200000  # the end-of-word mark is glued on
     LONE_MARK = 0x20003C  # the mark as a symbol of its own; like its text, it starts with "<"
     FIRST_COMPOUND = 0x400000
@@ -72,7 +74,7 @@ cdef struct Neighbours:
 
 
 cdef enum:
-    CHUNK_BITS = 7  # the learner's cells have one weight for each 2**CHUNK_BITS
+    STRETCH_BITS = 7  # the learner's cells have one weight for each 2**STRETCH_BITS
 
 # Two adjacent symbols, while learning.
 cdef struct Pair:

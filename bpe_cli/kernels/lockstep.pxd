@@ -6,7 +6,9 @@ from bpe_cli.kernels.tournament cimport Tournament
 cdef class Lockstep:
     cdef MergeTable table
     cdef Tournament tournament
-    cdef Buffer cell_memory
+    cdef Buffer rank_memory
+    cdef Buffer bound_memory
+    cdef Buffer bridge_memory
     cdef Buffer run_memory
 
     cdef fallible merge(self, u32* symbols, u32* piece_ends, isize piece_count) except -1 nogil

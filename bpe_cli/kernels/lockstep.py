@@ -18,7 +18,6 @@ from cython.cimports.bpe_cli.kernels.machine import (
     highest_bit,
     isize,
     lowest_bit,
-    u8,
     u32,
     u64,
 )
@@ -58,7 +57,9 @@ class Lockstep:
     def __init__(self, table: MergeTable) -> None:
         self.table = table
         self.tournament = Tournament(table)
-        self.cell_memory = Buffer()
+        self.rank_memory = Buffer()
+        self.bound_memory = Buffer()
+        self.bridge_memory = Buffer()
         self.run_memory = Buffer()
 
     def merge(
@@ -66,14 +67,17 @@ class Lockstep:
     ) -> fallible:
         """Merge each piece in place, as `Tournament.merge` would. There is at least one."""
         count: isize = piece_ends[piece_count - 1]
-        ranks = cast(pointer[u32], self.cell_memory.reserve(9 * count + 4 * LANES + 4))
-        bounds = ranks + count + LANES
-        bridged = cast(pointer[u8], bounds + count + 1)
+        ranks = cast(pointer[u32], self.rank_memory.reserve(4 * (count + LANES)))
+        bounds = cast(pointer[u32], self.bound_memory.reserve(4 * (count + 1)))
+        bridged = self.bridge_memory.reserve(count)
+        # A search reads past its run. The tags rule those lanes out, provided that they hold ranks.
+        for cell in range(count - 1, count + LANES):
+            ranks[cell] = NO_RANK
         self.table.rank_first_symbols(symbols, count, ranks, bridged)
         for piece in range(piece_count):
             bridged[piece_ends[piece] - 1] = False
 
-        bounds[0] = 0
+        bounds[0] = 0  # run i is the cells from bounds[i] up to bounds[i + 1]
         run_count: isize = 0
         for cell in range(count):
             bounds[run_count + 1] = cell + 1

@@ -41,6 +41,9 @@ cdef extern from * nogil:
     #define sse2_top_bits(p) 0
     #endif
 
+    #define EACH_BYTE 0x0101010101010101ULL
+    #define MIX 0x5851F42D4C957F2DULL
+
     #ifdef __SANITIZE_ADDRESS__
     #define SANITIZED 1
     #else
@@ -54,6 +57,8 @@ cdef extern from * nogil:
     u64 load_acquire(const u64* address)
     void store_release(u64* address, u64 value)
     u32 sse2_top_bits(const u8* sixteen_bytes)
+    const u64 EACH_BYTE  # times a byte: that byte eight times
+    const u64 MIX  # an odd number with well-mixed bits, for hashing
     const bint HAS_SSE2
     const bint SANITIZED
 

@@ -3,17 +3,24 @@
 Symbols are identified by their text, so codes need not be well formed. In `symbols`, an entry's
 value is the symbol and `first_seen` is the rank of the first merge that makes it.
 
-Pairs are in a perfect hash, so that a lookup is one slot and no branch. Multiplying a key by an odd
-number loses nothing. The product's top bits, stirred by a pilot that its other bits pick, choose
-the slot; the slot holds those other bits and the rank. XOR thus leaves the rank on a hit, and
-something too large otherwise.
+Pairs are in a perfect hash, so that a lookup is one slot and no branch. A key times an odd number
+loses nothing, and is read as two parts, where `top` is as wide as a slot's index:
+
+    hashed = [ top |      rest      ]      bucket = the first bits of rest
+    slot   = [      rest      | rank ]     index  = top XOR stir(rest, pilots[bucket])
+
+The index and `rest` together give the key back, so a slot with the same `rest` is a certain hit.
+XOR with `rest` then leaves the rank. Otherwise it leaves more than any rank, as does an empty slot,
+which is all ones. Building is a search for a pilot that sends a bucket's keys to empty slots.
 
 `bridges` is a bit filter of the adjacent characters that some merge joins. Where a word has no
 bridge, the two sides can be merged apart from each other.
 """
 
+from collections.abc import Callable
+
 import cython
-from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.alphabet import Alphabet
 from cython.cimports.bpe_cli.kernels.layouts import (
     FIRST_COMPOUND,
@@ -27,6 +34,7 @@ from cython.cimports.bpe_cli.kernels.layouts import (
     PairHash,
 )
 from cython.cimports.bpe_cli.kernels.machine import (
+    MIX,
     copy_short,
     fallible,
     highest_bit,
@@ -42,8 +50,6 @@ from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memchr, memset
 
 from bpe_cli.errors import BpeError
-
-MIX = declare(cython.const[u64], 0x5851F42D4C957F2D)
 
 
 @final
@@ -82,6 +88,11 @@ class MergeTable:
                 names[entry.value] = text_of(entry)
             entry = self.symbols.next_entry(entry)
         return names
+
+    def namer(self) -> Callable[[int], bytes]:
+        """A function from any symbol to its text."""
+        compounds = self.compounds()
+        return lambda symbol: compounds.get(symbol) or self.alphabet.name_of(symbol)
 
     def rank_of(self, left: u32, right: u32) -> u32:
         return _rank(address(self.pairs), _key(left, right))
@@ -151,7 +162,8 @@ def _rank(pairs: pointer[PairHash], key: u64) -> u32:
 @nogil
 @exceptval(check=False)
 def _bucket(pairs: pointer[PairHash], hashed: u64) -> u64:
-    return cast(u64, hashed << pairs.bits >> (66 - pairs.bits))
+    bucket_bits = pairs.bits - 2
+    return cast(u64, hashed << pairs.bits >> (64 - bucket_bits))
 
 
 @cfunc

@@ -4,12 +4,10 @@
 """
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
+from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.machine import MIX, fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.libc.string import memset
-
-MIX = declare(cython.const[u64], 0x5851F42D4C957F2D)
 
 
 @final

@@ -1,6 +1,6 @@
 """Listing counts, most frequent first and ties in first-seen order.
 
-It is a radix sort of 64-bit items: 32 bits of the key above an entry's offset in 8-byte steps.
+It is a radix sort of 64-bit items: 32 bits of the key above a reference to an entry.
 The sort is stable, so keys wider than that are sorted 32 bits at a time, least significant first.
 """
 
@@ -68,9 +68,7 @@ class Ranking:
     @nogil
     @exceptval(check=False)
     def _entry(self, rank: isize) -> pointer[Entry]:
-        return cast(
-            pointer[Entry], self.counts.arena.data + 8 * cast(u64, cast(u32, self.items[rank]))
-        )
+        return self.counts.entry_at(cast(u32, self.items[rank]))
 
     @cfunc
     @nogil
@@ -83,7 +81,7 @@ class Ranking:
             entry = self.counts.next_entry(entry)
             all_positions |= entry.first_seen
             all_counts |= entry.value
-            self.items[i] = (cast(pointer[u8], entry) - self.counts.arena.data) >> 3
+            self.items[i] = self.counts.reference_to(entry)
         self._sort_by(False, highest_bit(all_positions) + 1)
         self._sort_by(True, highest_bit(all_counts) + 1)
 

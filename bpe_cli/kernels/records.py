@@ -50,9 +50,9 @@ def parse_merges(block: Buffer, start: isize, with_counts: cython.bint) -> bytes
 
 
 def parse_word_counts(
-    block: Buffer, block_offset: u64, counts: WordTable, scanner: Scanner | None
+    block: Buffer, block_offset: u64, counts: WordTable, scanner: Scanner
 ) -> None:
-    """Add up lines of `word count`. With a scanner, a "word" that holds tabs is several."""
+    """Add up lines of `word count`. A "word" in which the scanner sees tabs is several."""
     text = block.data
     line = Range(start=0, end=0)
     word = declare(Range)
@@ -65,13 +65,10 @@ def parse_word_counts(
                     _refuse(text, line, "a word and its count")
             start = word.start
             for end in range(word.start, word.end + 1):
-                if end == word.end or (
-                    text[end] <= SPACE and scanner is not None and scanner.separates(text[end])
-                ):
+                if end == word.end or (text[end] <= SPACE and scanner.separates(text[end])):
                     if start < end:
-                        add_count(
-                            counts.add(text + start, end - start), count, block_offset + start
-                        )
+                        entry = counts.add(text + start, end - start)
+                        add_count(entry, count, block_offset + start)
                     start = end + 1
 
 

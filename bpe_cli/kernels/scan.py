@@ -7,6 +7,7 @@ import cython
 from cython import cast, cclass, cfunc, declare, exceptval, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import BATCH_BYTES, CR, LF, SPACE, TAB, Batch
 from cython.cimports.bpe_cli.kernels.machine import (
+    EACH_BYTE,
     HAS_SSE2,
     isize,
     load64,
@@ -19,7 +20,6 @@ from cython.cimports.bpe_cli.kernels.machine import (
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 
 ONE = declare(cython.const[u64], 1)
-EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
 GATHER_BYTES = declare(cython.const[u64], 0x0102040810204080)  # a bit of each byte, into the last
 
 
@@ -33,6 +33,13 @@ class Scanner:
 
     def separates(self, byte: u8) -> cython.bint:
         return _separates(byte, self.separators)
+
+    def is_within_word(self, text: str) -> bool:
+        byte: u8
+        for byte in text.encode():
+            if self.separates(byte):
+                return False
+        return True
 
     def scan(self, text: pointer[u8], start: isize, size: isize, batch: pointer[Batch]) -> isize:
         """Fill the batch with the next words from `start`, and return where to go on."""

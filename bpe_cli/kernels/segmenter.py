@@ -1,29 +1,23 @@
-"""Running the cutters: over running text with a cache, or over a table of word counts.
+"""Segmenting running text.
 
 Text has far fewer distinct words than words, so a word's output is cached in a WordTable and only
 the misses are cut. All threads read one cache without locking. A thread adds its misses only if no
 other is doing so: skipping them is harmless, and nobody ever waits.
 """
 
-from collections.abc import Sequence
-
 import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.counts import add_count
+from cython.cimports.bpe_cli.kernels.chain import Chain, miss_all
 from cython.cimports.bpe_cli.kernels.layouts import (
-    BATCH_WORDS,
     ENDS_WORD,
-    PROTECTED,
     SPACE,
     Batch,
 )
 from cython.cimports.bpe_cli.kernels.machine import copy_short, fallible, isize, prefetch, u8, u32
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.scan import Scanner
-from cython.cimports.bpe_cli.kernels.spans import Cutter, Spans
 from cython.cimports.bpe_cli.kernels.table import WordTable
 from cython.cimports.bpe_cli.kernels.utf8 import check_utf8
-from cython.cimports.bpe_cli.kernels.writers import Writer
 from cython.cimports.cpython.pythread import (
     NOWAIT_LOCK,
     PyThread_acquire_lock,
@@ -34,12 +28,10 @@ from cython.cimports.cpython.pythread import (
 )
 from cython.cimports.libc.string import memcpy
 
-from bpe_cli.kernels.spans import chain
-
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
 LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
-LOOK_AHEAD = declare(cython.const[isize], 24)
+LOOK_AHEAD = declare(cython.const[isize], 24)  # less than BATCH_SPARE
 TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
 
 
@@ -79,25 +71,19 @@ class Cache:
 @final
 @cclass
 class Segmenter:
-    """One thread's cutters and scratch space."""
+    """For one thread."""
 
     scanner: Scanner
-    cutter: Cutter
-    writer: Writer
-    spans: Spans
-    written: Buffer  # the units of the batch's misses, each followed by a space
-    ends: Buffer  # offsets into `written`: 0, then the end of each unit or word
+    chain: Chain
+    miss_bounds: Buffer  # like the chain's bounds, but of whole words
     line: Buffer
     segmented_line: Buffer
     batch: Batch
 
-    def __init__(self, scanner: Scanner, cutters: Sequence[Cutter], writer: Writer) -> None:
+    def __init__(self, scanner: Scanner, chain: Chain) -> None:
         self.scanner = scanner
-        self.cutter = chain(cutters)
-        self.writer = writer
-        self.spans = Spans()
-        self.written = Buffer()
-        self.ends = Buffer()
+        self.chain = chain
+        self.miss_bounds = Buffer()
         self.line = Buffer()
         self.segmented_line = Buffer()
 
@@ -127,14 +113,14 @@ class Segmenter:
         while scanned < block.size:
             scanned = self.scanner.scan(block.data, scanned, block.size, batch)
             if table is None:
-                _miss_all(batch)
+                miss_all(batch)
             else:
                 table.find_all(batch)
             if batch.miss_count:
                 self._segment_misses()
             if batch.count:
                 most: isize = scanned - copied + batch.count * LONGEST_CACHED_OUTPUT
-                target.reserve(target.size + most + self.written.size)
+                target.reserve(target.size + most + self.chain.written.size)
                 copied = self._assemble(copied, target)
             if cache is None or table is None or batch.miss_count == 0:
                 continue
@@ -146,28 +132,17 @@ class Segmenter:
     @cfunc
     @nogil
     @exceptval(-1)
-    def _write_misses(self) -> fallible:
-        """Cut and write the batch's misses. Unit i lies between ends[i] and ends[i + 1]."""
-        self.spans.take_misses(address(self.batch))
-        self.cutter.run(self.spans)
-        ends = cast(pointer[u32], self.ends.reserve(4 * (self.spans.count + 1)))
-        self.writer.write(self.spans, self.written, ends + 1)
-
-    @cfunc
-    @nogil
-    @exceptval(-1)
     def _segment_misses(self) -> fallible:
-        """Afterwards the output of miss i lies between ends[i] and ends[i + 1]."""
         batch = address(self.batch)
         for miss in range(batch.miss_count):
             check_utf8(batch.text, batch.starts[batch.misses[miss]], batch.ends[batch.misses[miss]])
-        self._write_misses()
-        ends = cast(pointer[u32], self.ends.data) + 1
-        units = self.spans.items
-        word: isize = 0
-        for unit in range(self.spans.count):
-            ends[word] = ends[unit]
-            word += units[unit].flags & ENDS_WORD
+        self.chain.run(batch)
+        units, unit_bounds = self.chain.units.items, self.chain.bounds
+        bounds = cast(pointer[u32], self.miss_bounds.reserve(4 * (batch.miss_count + 1)))
+        finished: isize = 0
+        for unit in range(self.chain.units.count):
+            bounds[finished + 1] = unit_bounds[unit + 1]
+            finished += units[unit].flags & ENDS_WORD
 
     @cfunc
     @nogil
@@ -175,8 +150,8 @@ class Segmenter:
     def _assemble(self, copied: isize, target: Buffer) -> isize:
         """Append each word's output, and the gap before it. Return where the last word ends."""
         batch = address(self.batch)
-        text, written = batch.text, self.written.data
-        ends = cast(pointer[u32], self.ends.data)
+        text, written = batch.text, self.chain.written.data
+        bounds = cast(pointer[u32], self.miss_bounds.data)
         position = target.data + target.size
         for i in range(batch.count):
             prefetch(cast(pointer[u8], batch.entries[i + LOOK_AHEAD]) + 16)
@@ -194,8 +169,8 @@ class Segmenter:
                 output: pointer[u8] = entry.text + entry.length
                 length: isize = entry.value
             else:
-                output, length = written + ends[0], ends[1] - ends[0] - 1
-                ends += 1
+                output, length = written + bounds[0], bounds[1] - bounds[0] - 1
+                bounds += 1
             copy_short(position, output, length)
             position += length
         target.size = position - target.data
@@ -206,74 +181,19 @@ class Segmenter:
     @exceptval(check=False)
     def _remember(self, table: WordTable) -> cython.void:
         batch = address(self.batch)
-        ends = cast(pointer[u32], self.ends.data)
+        bounds = cast(pointer[u32], self.miss_bounds.data)
         table.prefetch_misses(batch)
         for miss in range(batch.miss_count):
             i = batch.misses[miss]
             length: isize = batch.ends[i] - batch.starts[i]
-            output_length: isize = ends[miss + 1] - ends[miss] - 1
+            output_length: isize = bounds[miss + 1] - bounds[miss] - 1
             if (
                 length <= LONGEST_CACHED_WORD
                 and output_length <= LONGEST_CACHED_OUTPUT
                 and table.has_room(1, length + output_length)
             ):
-                word, output = batch.text + batch.starts[i], self.written.data + ends[miss]
+                word, output = batch.text + batch.starts[i], self.chain.written.data + bounds[miss]
                 table.insert(word, length, batch.hashes[i], output, output_length)
-
-    def count_units(
-        self, words: WordTable, start: isize, stop: isize, units: WordTable, protected: cython.bint
-    ) -> None:
-        """Add to `units` the units of the words in a range, with or without the protected ones."""
-        memory = Buffer()
-        listed = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
-        with nogil:
-            while start < stop:
-                start = words.list_entries(start, stop, address(self.batch))
-                self._count_batch(listed, units, protected)
-
-    @cfunc
-    @nogil
-    @exceptval(-1)
-    def _count_batch(
-        self, listed: pointer[Batch], units: WordTable, protected: cython.bint
-    ) -> fallible:
-        words = address(self.batch)
-        words.miss_count = words.count
-        for i in range(words.count):
-            words.misses[i] = i
-        self._write_misses()
-        ends = cast(pointer[u32], self.ends.data)
-        listed.text = self.written.data
-        word: isize = 0
-        first: isize = 0
-        while first < self.spans.count:
-            spans = self.spans.items + first
-            count: isize = min(self.spans.count - first, BATCH_WORDS - 1)
-            listed.count = 0
-            for i in range(count):
-                listed.starts[listed.count] = ends[first + i]
-                listed.ends[listed.count] = ends[first + i + 1] - 1
-                listed.count += protected or not spans[i].flags & PROTECTED
-            units.add_all(listed)
-            unit: isize = 0
-            for i in range(count):
-                if protected or not spans[i].flags & PROTECTED:
-                    entry = words.entries[word]
-                    seen_at = entry.first_seen + (spans[i].start - words.starts[word])
-                    add_count(listed.entries[unit], entry.value, seen_at)
-                    unit += 1
-                word += spans[i].flags & ENDS_WORD
-            first += count
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _miss_all(batch: pointer[Batch]) -> cython.void:
-    for i in range(batch.count):
-        batch.entries[i] = NULL
-        batch.misses[i] = i
-    batch.miss_count = batch.count
 
 
 @cfunc

@@ -15,9 +15,6 @@ cdef class Spans:
     cdef fallible take_misses(self, Batch* batch) except -1 nogil
 
 cdef class Cutter:
-    cdef public Cutter following
-
     cdef fallible cut(self, Spans spans) except? -1 nogil
-    cdef fallible run(self, Spans spans) except -1 nogil
 
 cdef Span* add_piece(Span* target, Span* whole, isize start, isize end, bint protected) noexcept nogil

@@ -5,8 +5,6 @@ cover the same bytes, and a writer spells out the last. No cutter can change or 
 it decides is where to cut.
 """
 
-from collections.abc import Sequence
-
 import cython
 from cython import NULL, cast, cclass, final, pointer
 from cython.cimports.bpe_cli.kernels.layouts import ENDS_PIECE, ENDS_WORD, PROTECTED, Batch, Span
@@ -50,26 +48,10 @@ class Spans:
 
 @cclass
 class Cutter:
-    """One stage; this base class cuts nothing. Cutters have scratch space: threads share none."""
-
-    following: "Cutter | None"
+    """One stage. Cutters have scratch space, so threads share none."""
 
     def cut(self, spans: Spans) -> fallible:
-        pass
-
-    def run(self, spans: Spans) -> fallible:
-        self.cut(spans)
-        if self.following is not None:
-            self.following.run(spans)
-
-
-def chain(cutters: Sequence[Cutter]) -> Cutter:
-    """Link the cutters, so that running the result runs each in turn."""
-    first = last = Cutter()
-    for cutter in cutters:
-        last.following = cutter
-        last = cutter
-    return first
+        raise NotImplementedError
 
 
 def add_piece(

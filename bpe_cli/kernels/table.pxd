@@ -15,6 +15,8 @@ cdef class WordTable:
     cdef Entry* insert(self, u8* text, isize length, u32 hashed, u8* output, isize output_length) noexcept nogil
     cdef Entry* add(self, u8* text, isize length) except NULL nogil
     cdef fallible add_all(self, Batch* batch) except -1 nogil
+    cdef Entry* entry_at(self, u32 reference) noexcept nogil
+    cdef u32 reference_to(self, Entry* entry) noexcept nogil
     cdef Entry* next_entry(self, Entry* entry) noexcept nogil
     cdef isize list_entries(self, isize start, isize stop, Batch* batch) noexcept nogil
 

@@ -14,6 +14,7 @@ import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import BATCH_BYTES, Batch, Entry
 from cython.cimports.bpe_cli.kernels.machine import (
+    MIX,
     fallible,
     isize,
     load64,
@@ -36,8 +37,7 @@ OVERHEAD = declare(cython.const[isize], 28)  # the header, and padding to a mult
 FIRST_ENTRY = declare(cython.const[isize], 24)
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
 IN_FLIGHT = declare(cython.const[isize], 192)  # words whose prefetches fit in the first cache
-MIX_HEAD = declare(cython.const[u64], 0x5851F42D4C957F2D)
-MIX_TAIL = declare(cython.const[u64], 0x2545F4914F6CDD1D)
+OTHER_MIX = declare(cython.const[u64], 0x2545F4914F6CDD1D)
 
 # The 16 bytes from KEEP + 16 - n, ANDed with text, keep its first n.
 KEEP = declare(cython.uchar[32])
@@ -139,6 +139,13 @@ class WordTable:
                 batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0
             )
 
+    def entry_at(self, reference: u32) -> pointer[Entry]:
+        return _entry_at(self.arena.data, reference)
+
+    def reference_to(self, entry: pointer[Entry]) -> u32:
+        """Half the size of a pointer: the entry's offset in 8-byte steps."""
+        return cast(u32, (cast(pointer[u8], entry) - self.arena.data) >> 3)
+
     def next_entry(self, entry: pointer[Entry]) -> pointer[Entry]:
         """Walk entries that have no output. NULL comes before the first and after the last."""
         offset: isize = FIRST_ENTRY
@@ -168,7 +175,7 @@ class WordTable:
         return start + offset
 
     def partition(self, step: isize) -> list[tuple[int, int]]:
-        """Ranges for `list_entries` of about `step` bytes that cover the table."""
+        """Ranges for `list_entries` of about `step` bytes that cover a table without outputs."""
         ranges = []
         stop: isize = FIRST_ENTRY
         while stop < self.arena.size:
@@ -205,14 +212,14 @@ def _entry_at(arena: pointer[u8], slot: u64) -> pointer[Entry]:
 def _hash(text: pointer[u8], length: isize) -> u32:
     mixed: u64 = 0
     while unlikely(length > 16):
-        mixed = (mixed ^ load64(text)) * MIX_HEAD + load64(text + 8) * MIX_TAIL
-        mixed = (mixed ^ mixed >> 32) * MIX_HEAD
+        mixed = (mixed ^ load64(text)) * MIX + load64(text + 8) * OTHER_MIX
+        mixed = (mixed ^ mixed >> 32) * MIX
         text += 16
         length -= 16
     head: u64 = load64(text) & load64(KEEP + 16 - length)
     tail: u64 = load64(text + 8) & load64(KEEP + 24 - length)
-    mixed = (mixed ^ head) * MIX_HEAD + tail
-    return (mixed ^ mixed >> 32) * MIX_TAIL >> 32
+    mixed = (mixed ^ head) * MIX + tail
+    return (mixed ^ mixed >> 32) * OTHER_MIX >> 32
 
 
 @cfunc

@@ -12,6 +12,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.alphabet import room_to_spell
 from cython.cimports.bpe_cli.kernels.layouts import GONE, NO_RANK
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
@@ -69,7 +70,7 @@ class Tournament:
 def trace(table: MergeTable, word: bytes) -> list[tuple[int | None, list[int]]]:
     """The word's first symbols (with the rank None), then the rank and result of each step."""
     text, memory = Buffer(word), Buffer()
-    room: isize = text.size + 17
+    room: isize = room_to_spell(text.size)
     symbols = cast(pointer[u32], memory.reserve(8 * room))
     count: isize = table.alphabet.spell(text.data, 0, text.size, symbols, symbols + room)
     tournament = Tournament(table)

@@ -7,12 +7,11 @@ the row, and the 6 bits there are the next state.
 
 import cython
 from cython import cfunc, declare, exceptval, nogil, pointer
-from cython.cimports.bpe_cli.kernels.machine import fallible, isize, load64, u8, u32, u64
+from cython.cimports.bpe_cli.kernels.machine import EACH_BYTE, fallible, isize, load64, u8, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 
 from bpe_cli.errors import TextError
 
-EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
 INVALID = declare(cython.const[u64], 0)
 COMPLETE = declare(cython.const[u64], 6)
 TRANSITIONS = declare(cython.ulonglong[256])

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.layouts import ENDS_WORD, FIRST_COMPOUND, SPACE
+from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.layouts import BYTE_SYMBOLS, ENDS_WORD, FIRST_COMPOUND, SPACE
 from cython.cimports.bpe_cli.kernels.machine import copy_short, fallible, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.spans import Spans
 from cython.cimports.libc.stdint import UINT32_MAX
 
 from bpe_cli.errors import BpeError
-
-BYTE_SYMBOLS = declare(cython.const[u32], 512)  # every byte is spelled with a code point below this
 
 Name: Any = cython.struct(start=u32, length=u32)
 

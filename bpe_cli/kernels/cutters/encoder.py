@@ -6,6 +6,7 @@ are left. They differ only in how they merge.
 
 import cython
 from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.alphabet import room_to_spell
 from cython.cimports.bpe_cli.kernels.layouts import GONE, LF, PROTECTED, Span
 from cython.cimports.bpe_cli.kernels.lockstep import Lockstep
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
@@ -42,7 +43,7 @@ class Encoder(Cutter):
     @nogil
     @exceptval(-1)
     def _spell(self, spans: Spans) -> fallible:
-        room: isize = spans.text_bytes + spans.count + 16  # spelling may write 16 cells at once
+        room: isize = room_to_spell(spans.text_bytes) + spans.count  # a mark for each piece
         self.symbols = cast(pointer[u32], self.memory.reserve(4 * (2 * room + spans.count)))
         self.ends = self.symbols + room
         self.piece_ends = self.ends + room

@@ -12,6 +12,7 @@ import regex
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import BATCH_BYTES, CR, LF, SPACE, Batch
 from cython.cimports.bpe_cli.kernels.machine import (
+    EACH_BYTE,
     fallible,
     isize,
     load64,
@@ -28,7 +29,6 @@ from cython.cimports.bpe_cli.kernels.utf8 import character_length, code_point
 CLASS_PATTERN = regex.compile(r"(\p{White_Space})|(\p{L})|(\p{N})|(.)", regex.DOTALL)
 WHITESPACE = declare(cython.const[u8], 1)
 CLASSES = declare(cython.uchar[0x200000])
-EACH_BYTE = declare(cython.const[u64], 0x0101010101010101)
 
 
 @cfunc

@@ -25,7 +25,6 @@ class MergeUndoer(Cutter):
     table: MergeTable
     vocabulary: WordTable
     separator: Buffer
-    mark: Buffer
     name: Buffer
     pending: Buffer
 
@@ -33,7 +32,6 @@ class MergeUndoer(Cutter):
         self.table = table
         self.vocabulary = WordTable() if vocabulary is None else vocabulary
         self.separator = Buffer(separator)
-        self.mark = Buffer(b"</w>")
         self.name = Buffer()
         self.pending = Buffer()
 
@@ -104,8 +102,8 @@ class MergeUndoer(Cutter):
     def _first_merge(self, text: pointer[u8], unit: pointer[Span]) -> isize:
         length: isize = unit.end - unit.start
         if unit.flags & ENDS_PIECE:
-            marked = _with_suffix(text, unit, self.mark, self.name)
-            left_length = self.table.left_length(marked, length + self.mark.size)
+            marked = _with_suffix(text, unit, self.table.alphabet.mark, self.name)
+            left_length = self.table.left_length(marked, length + self.table.alphabet.mark.size)
             if 0 < left_length < length:
                 return left_length
             if not self.table.alphabet.lone_mark:

@@ -5,16 +5,16 @@ word. With a, b, c the numbers of `l o`, `o w` and `w e`, the words "low" and "l
 
     0 a b 0 a b c 0
 
-Words of the same count are packed into the same chunks of cells, so that a cell's weight is
-`weights[cell >> CHUNK_BITS]`: a table small enough to stay in the cache.
+Words of the same count are packed into the same stretches of cells, so that a cell's weight is
+`weights[cell >> STRETCH_BITS]`: a table small enough to stay in the cache.
 """
 
 from typing import Any
 
 import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.alphabet import Alphabet
-from cython.cimports.bpe_cli.kernels.layouts import CHUNK_BITS, Entry
+from cython.cimports.bpe_cli.kernels.alphabet import Alphabet, room_to_spell
+from cython.cimports.bpe_cli.kernels.layouts import STRETCH_BITS, Entry
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.memory import Buffer
 from cython.cimports.bpe_cli.kernels.merges import MergeTable
@@ -46,7 +46,7 @@ class Corpus:
         self.origins = Buffer()
         self.pairs = Numbering()
         self.loners = Numbering()
-        self.size = 1 << CHUNK_BITS  # so that the first word has a 0 on its left
+        self.size = 1 << STRETCH_BITS  # so that the first word has a 0 on its left
         self.cells.reserve(4 * self.size)
         Packer(self, alphabet, known, origins).pack(counts)
 
@@ -99,7 +99,7 @@ class Packer:
     @nogil
     @exceptval(-1)
     def _pack_word(self, word: pointer[Entry]) -> fallible:
-        room: isize = word.length + 17
+        room: isize = room_to_spell(word.length)
         symbols = cast(pointer[u32], self.spelled.reserve(8 * room))
         count: isize = self.alphabet.spell(word.text, 0, word.length, symbols, symbols + room)
         if self.tournament is not None:
@@ -127,7 +127,7 @@ class Packer:
         shelves = cast(pointer[Shelf], self.shelves.reserve((number + 1) * cython.sizeof(Shelf)))
         shelf = shelves + number
         if shelf.next + count > shelf.end:
-            # Busy shelves get more at a time, since the end of each stretch is wasted.
+            # Busy shelves get more at a time, since the end of each extension is wasted.
             self._extend(shelf, weight, max(count, min(shelf.used // 4, LARGEST_SHELF)))
         first: isize = shelf.next
         shelf.next += count
@@ -138,13 +138,13 @@ class Packer:
     @nogil
     @exceptval(-1)
     def _extend(self, shelf: pointer[Shelf], weight: u64, count: isize) -> fallible:
-        first_chunk: isize = self.corpus.size >> CHUNK_BITS
-        end_chunk: isize = first_chunk + (count >> CHUNK_BITS) + 1
+        first_stretch: isize = self.corpus.size >> STRETCH_BITS
+        end_stretch: isize = first_stretch + (count >> STRETCH_BITS) + 1
         shelf.next = self.corpus.size
-        shelf.end = self.corpus.size = end_chunk << CHUNK_BITS
+        shelf.end = self.corpus.size = end_stretch << STRETCH_BITS
         if shelf.end > UINT32_MAX:
             raise BpeError("the distinct words have more than the limit of 4 billion characters")
         self.corpus.cells.reserve(4 * shelf.end)
-        weights = cast(pointer[u64], self.corpus.weights.reserve(8 * end_chunk))
-        for chunk in range(first_chunk, end_chunk):
-            weights[chunk] = weight
+        weights = cast(pointer[u64], self.corpus.weights.reserve(8 * end_stretch))
+        for stretch in range(first_stretch, end_stretch):
+            weights[stretch] = weight

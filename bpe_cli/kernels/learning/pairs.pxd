@@ -10,12 +10,14 @@ cdef class PairIndex:
     cdef Pair* pairs
     cdef isize count
     cdef u64 min_frequency
+    cdef isize positions_used
     cdef isize free_start
     cdef isize free_end
     cdef Buffer pair_memory
     cdef Buffer positions
     cdef Buffer occurrences
     cdef Buffer moves
+    cdef Buffer touched
 
     cdef fallible merge(self, u32 number) except -1 nogil
     cdef void prefetch_positions(self, u32 number) noexcept nogil

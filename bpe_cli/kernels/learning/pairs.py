@@ -18,7 +18,7 @@ from typing import Any
 
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.layouts import CHUNK_BITS, Pair
+from cython.cimports.bpe_cli.kernels.layouts import STRETCH_BITS, Pair
 from cython.cimports.bpe_cli.kernels.learning.corpus import Corpus
 from cython.cimports.bpe_cli.kernels.learning.symbols import Symbols
 from cython.cimports.bpe_cli.kernels.machine import fallible, isize, prefetch, u32, u64
@@ -30,7 +30,7 @@ from bpe_cli.errors import BpeError
 
 # For each pair, what the current pass takes from it. All zero between passes.
 Move: Any = cython.struct(
-    amount=u64,  # first the weight taken, then where the next position is to be written
+    weight_or_cursor=u64,  # first the weight taken, then where the next position is to be written
     size=u32,
     new=u32,
 )
@@ -42,6 +42,7 @@ LOOK_AHEAD = declare(cython.const[isize], 32)
 @cclass
 class PairIndex:
     pairs: pointer[Pair]
+    positions_used: isize
 
     def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], min_frequency: u64) -> None:
         self.corpus = corpus
@@ -51,6 +52,7 @@ class PairIndex:
         self.positions = Buffer()
         self.occurrences = Buffer()
         self.moves = Buffer()
+        self.touched = Buffer()
         self.count = 0
         _reserve_pairs(self, corpus.pairs.count + 1)
         self.count = corpus.pairs.count + 1
@@ -120,9 +122,9 @@ def _count_pairs(index: PairIndex) -> cython.void:
     cells = cast(pointer[u32], index.corpus.cells.data)
     weights = cast(pointer[u64], index.corpus.weights.data)
     pairs = index.pairs
-    for cell in range(1 << CHUNK_BITS, index.corpus.size):
+    for cell in range(1 << STRETCH_BITS, index.corpus.size):
         pair = pairs + cells[cell]
-        pair.count += weights[cell >> CHUNK_BITS]
+        pair.count += weights[cell >> STRETCH_BITS]
         pair.size += 1
 
 
@@ -138,7 +140,7 @@ def _list_positions(index: PairIndex) -> fallible:
             pair.first = cursors[number] = total
             total += pair.size
     positions = cast(pointer[u32], index.positions.reserve(4 * total))
-    index.positions.size = total
+    index.positions_used = total
     for cell in range(index.corpus.size):
         number = cells[cell]
         cursor = cursors[number]
@@ -159,7 +161,7 @@ def _take_occurrences(index: PairIndex, number: u32, overlap: isize) -> isize:
     size: isize = index.pairs[number].size
     cells = cast(pointer[u32], index.corpus.cells.data)
     positions = cast(pointer[u32], index.positions.data) + index.pairs[number].first
-    occurrences = cast(pointer[u32], index.occurrences.reserve(8 * (size + LOOK_AHEAD)))
+    occurrences = cast(pointer[u32], index.occurrences.reserve(4 * size))
     for i in range(min(size, LOOK_AHEAD)):
         prefetch(cells + positions[i])
     count: isize = 0
@@ -180,11 +182,29 @@ def _take_occurrences(index: PairIndex, number: u32, overlap: isize) -> isize:
 @cfunc
 @nogil
 def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u32) -> fallible:
-    """Give the cell at `distance` from each occurrence its new pair."""
+    """Give the cell at `distance` from each of the `count` occurrences its new pair."""
+    touched = cast(pointer[u32], index.touched.reserve(4 * (min(count, index.count) + 1)))
+    touched_count = _tally_moves(index, count, distance, touched)
+    for i in range(touched_count):
+        prefetch(index.pairs + touched[i])
+    _reserve_pairs(index, touched_count)
+    index.positions.reserve(4 * (index.positions_used + count))
+    moves = cast(pointer[Move], index.moves.data)
+    for i in range(touched_count):
+        _create_pair(index, touched[i], moves + touched[i], merged, distance < 0)
+    _rewrite_cells(index, count, distance)
+    for i in range(touched_count):
+        moves[touched[i]] = Move(weight_or_cursor=0, size=0, new=0)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _tally_moves(index: PairIndex, count: isize, distance: isize, touched: pointer[u32]) -> isize:
+    """Add up what each old pair loses. List those pairs once each, and return how many."""
     cells = cast(pointer[u32], index.corpus.cells.data) + distance
     weights = cast(pointer[u64], index.corpus.weights.data)
     occurrences = cast(pointer[u32], index.occurrences.data)
-    touched = occurrences + count  # the old pairs, each once
     moves = cast(pointer[Move], index.moves.data)
     touched_count: isize = 0
     for i in range(count):
@@ -192,27 +212,28 @@ def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u3
         position = occurrences[i]
         old = touched[touched_count] = cells[position]
         touched_count += moves[old].size == 0
-        moves[old].amount += weights[position >> CHUNK_BITS]
+        moves[old].weight_or_cursor += weights[position >> STRETCH_BITS]
         moves[old].size += 1
+    return touched_count
 
-    for i in range(touched_count):
-        prefetch(index.pairs + touched[i])
-    _reserve_pairs(index, touched_count)
-    positions = cast(pointer[u32], index.positions.reserve(4 * (index.positions.size + count)))
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _rewrite_cells(index: PairIndex, count: isize, distance: isize) -> cython.void:
+    """Put the new pairs in the cells, and the cells in the new pairs' lists."""
+    cells = cast(pointer[u32], index.corpus.cells.data) + distance
+    occurrences = cast(pointer[u32], index.occurrences.data)
+    positions = cast(pointer[u32], index.positions.data)
     moves = cast(pointer[Move], index.moves.data)
-    for i in range(touched_count):
-        _create_pair(index, touched[i], moves + touched[i], merged, distance < 0)
-
     for i in range(count):
         prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
         position = occurrences[i]
         move = moves + cells[position]
-        cursor, new = move.amount, move.new
+        cursor, new = move.weight_or_cursor, move.new
         cells[position] = new
         positions[cursor] = position + distance
-        move.amount = cursor + (new != 0)
-    for i in range(touched_count):
-        moves[touched[i]] = Move(amount=0, size=0, new=0)
+        move.weight_or_cursor = cursor + (new != 0)
 
 
 @cfunc
@@ -223,22 +244,22 @@ def _create_pair(
 ) -> cython.void:
     """Take the move's weight from the old pair, and make a new pair of it if it is enough."""
     old = index.pairs + number
-    weight: u64 = move.amount
+    weight: u64 = move.weight_or_cursor
     old.count -= weight
-    move.amount = 0
+    move.weight_or_cursor = 0
     if number and weight >= index.min_frequency:
         if index.free_start + move.size <= index.free_end:
-            move.amount = index.free_start
+            move.weight_or_cursor = index.free_start
             index.free_start += move.size
         else:
-            move.amount = index.positions.size
-            index.positions.size += move.size
+            move.weight_or_cursor = index.positions_used
+            index.positions_used += move.size
         move.new = index.count
         index.count += 1
         index.pairs[move.new] = Pair(
             count=weight,
             left=old.left if on_the_left else merged,
             right=merged if on_the_left else old.right,
-            first=move.amount,
+            first=move.weight_or_cursor,
             size=move.size,
         )

@@ -8,6 +8,8 @@ u64: TypeAlias = int
 isize: TypeAlias = int
 fallible: TypeAlias = None
 
+EACH_BYTE: u64
+MIX: u64
 HAS_SSE2: bool
 SANITIZED: bool
 

@@ -19,7 +19,7 @@ from bpe_cli.reporting import Reporter, describe_merges
 from bpe_cli.rewriting import new_cache
 from bpe_cli.schemes import DEFAULT_SEPARATOR, SCHEMES
 from bpe_cli.segmentation import Segmentation, bpe_segmentation
-from bpe_cli.streams.inputs import PathInput, Source, input_from
+from bpe_cli.streams.inputs import Source, input_from
 from bpe_cli.streams.outputs import open_outputs
 from bpe_cli.system import worker_count
 from bpe_cli.vocabulary import read_units
@@ -81,7 +81,7 @@ class BPE:
         self._vocab, self._engine = vocab, _Engine(segmentation, new_cache())
 
     def process_line(self, line: str, dropout: float = 0) -> str:
-        """Segment a line, as `bpe apply` would. Whitespace around it stays.
+        """Segment a line, as `bpe apply` does in the middle of a file. Outer whitespace stays.
 
         With dropout, each call draws a seed from `random`, so `random.seed` makes it repeatable.
         """
@@ -144,8 +144,7 @@ def learn_bpe(
     recipe = Recipe(num_symbols, min_frequency, total_symbols, dict_input=is_dict)
     job = Job(worker_count(num_workers), _MergeLogger() if verbose else Reporter())
     if isinstance(outfile, str | os.PathLike):
-        files = [source] if isinstance(source, PathInput) else []
-        with open_outputs([os.fspath(outfile)], files) as (output,):
+        with open_outputs([os.fspath(outfile)], [source]) as (output,):
             output.write(learn([source], recipe, job).file_content())
     else:
         outfile.write(learn([source], recipe, job).file_content().decode())

@@ -1,6 +1,8 @@
 """Codes files: reading every dialect, and writing ours."""
 
+import contextlib
 import re
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from bpe_cli.errors import BpeError, TextError, quoted
@@ -39,10 +41,14 @@ class Codes(NamedTuple):
         return MergeTable(self.lines, self.scheme.alphabet())
 
     def file_content(self) -> bytes:
-        # The paper's codes have no header, unless they could then be taken for something else.
-        if self.scheme is PAPER and _guess_headerless(self.lines) is PAPER:
-            return self.lines
-        return self.scheme.header + self.lines
+        """With the scheme's usual header, or an explicit one where that would be misread."""
+        usual = self.scheme.header + self.lines
+        with contextlib.suppress(TextError):
+            dialect, _ = _read_first_line(Buffer(usual.partition(b"\n")[0]))
+            is_recognised = dialect and _recognise(dialect, self.lines) is self.scheme
+            if is_recognised and not usual.startswith(BOM_UTF8):
+                return usual
+        return self.scheme.explicit_header + self.lines
 
 
 def read_codes(source: Input, scheme: Scheme | None = None) -> Codes:
@@ -69,6 +75,7 @@ def read_codes(source: Input, scheme: Scheme | None = None) -> Codes:
 class _Dialect(NamedTuple):
     declared: Scheme | None
     with_counts: bool = False
+    may_be_gpt2: bool = False
 
 
 def _read_first_line(text: Buffer) -> tuple[_Dialect | None, int]:
@@ -94,7 +101,9 @@ def _read_first_line(text: Buffer) -> tuple[_Dialect | None, int]:
             )
         case [b"0.2", b"gpt2", *_]:
             return _Dialect(GPT2), end
-        case [b"0.2" | b"0.2.0", *_]:
+        case [b"0.2", *_]:
+            return _Dialect(CHARS, may_be_gpt2=True), end
+        case [b"0.2.0", *_]:
             return _Dialect(CHARS), end
         case [b"0.1" | b"0.1.0", *_]:
             return _Dialect(PAPER), end
@@ -106,7 +115,7 @@ def _recognise(dialect: _Dialect, lines: bytes) -> Scheme | None:
         return CHARS
     if dialect.declared is None:
         return _guess_headerless(lines)
-    if dialect.declared is CHARS and MARK not in lines:
+    if dialect.may_be_gpt2 and MARK not in lines:
         # GPT-2's files have the same header as ours, and spell a space like this.
         space = "Ġ".encode()
         if lines.startswith(space) or b"\n" + space in lines or b" " + space in lines:
@@ -116,8 +125,7 @@ def _recognise(dialect: _Dialect, lines: bytes) -> Scheme | None:
 
 def _guess_headerless(lines: bytes) -> Scheme | None:
     """None if these do not look like codes at all."""
+    if re.search(rb" \d*[^\d\n]", lines) is None:  # every second column is a number
+        return None
     mark = lines.find(MARK)
-    if mark >= 0:
-        return PAPER if lines[mark - 1 : mark] == b" " else CHARS
-    all_counted = re.search(rb" \d*[^\d\n]", lines) is None
-    return None if all_counted else PAPER
+    return PAPER if mark < 0 or lines[mark - 1 : mark] == b" " else CHARS

@@ -26,9 +26,12 @@ class Scheme:
     marks_units = True  # so merges can be undone, and separators in the text mean something
     refused_options = frozenset({"ids"})
 
-    def __init__(self, name: str, header: bytes, *, as_in_paper: bool = False) -> None:
+    def __init__(
+        self, name: str, header: bytes, explicit_header: bytes, *, as_in_paper: bool = False
+    ) -> None:
         self.name = name
         self.header = header
+        self.explicit_header = explicit_header  # for codes that look like another scheme's
         self.lone_mark = self.ties_to_first = as_in_paper
 
     def alphabet(self, respelling: Mapping[int, str] | None = None) -> Alphabet:
@@ -108,9 +111,9 @@ class ByteScheme(Scheme):
         return ByteDecoder(byte_spelling())
 
 
-CHARS = Scheme("chars", b"#version: 0.2\n")
-PAPER = Scheme("paper", b"#version: 0.1\n", as_in_paper=True)
-GPT2 = ByteScheme("gpt2", b"#version: 0.2 gpt2\n")
+CHARS = Scheme("chars", b"#version: 0.2\n", b"#version: 0.2.0\n")
+PAPER = Scheme("paper", b"", b"#version: 0.1\n", as_in_paper=True)
+GPT2 = ByteScheme("gpt2", b"#version: 0.2 gpt2\n", b"#version: 0.2 gpt2\n")
 SCHEMES = {scheme.name: scheme for scheme in (CHARS, PAPER, GPT2)}
 
 

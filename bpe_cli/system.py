@@ -58,6 +58,8 @@ def prepare_descriptor(descriptor: int) -> None:
 def inherited_descriptor(path: str) -> int | None:
     """The open descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, if any."""
     folder, name = os.path.split(path)
+    if folder != "/dev/fd" and not os.path.islink(path):
+        return None
     numbered = [int(name)] if folder in ("/dev/fd", "/proc/self/fd") and name.isdecimal() else []
     for descriptor in [*numbered, 1, 2]:
         with contextlib.suppress(OSError):

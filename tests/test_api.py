@@ -105,6 +105,12 @@ def test_learn_bpe_options(caplog):
     assert caplog.messages == ["pair 0: a b</w> -> ab</w> (frequency 3)"]
 
 
+def test_learn_bpe_will_not_overwrite_an_open_corpus():
+    with open(write("text", "ab ab"), encoding="utf-8") as text, pytest.raises(BpeError):
+        learn_bpe(text, "text", 5)
+    assert read("text") == "ab ab"
+
+
 def test_decode():
     assert decode("lo| w er|", separator="|") == "low er"
     assert decode("Hello Ġworld", scheme="gpt2") == "Hello world"

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import HEADER, TOY_CODES, codes_text, random_merges, write
+from support import HEADER, TOY_CODES, codes_text, random_merges, read, subword_nmt, write
 
 MERGES = TOY_CODES.removeprefix(HEADER)
 
@@ -45,11 +45,21 @@ def test_scheme_overrides_what_the_codes_seem_to_be(bpe):
     assert bpe("apply", "-c", "c", "--scheme", "chars", stdin="lo").out == "l@@ o"
 
 
-@pytest.mark.parametrize("text, expected", [("a b", "a b"), ("a1 a1", "a1 a1")])
-def test_paper_codes_that_would_be_misread_get_a_header(bpe, text, expected):
-    codes = bpe("learn", "--scheme", "paper", "-s", 1, stdin=text).out
-    assert codes.startswith("#version: 0.1\n")
-    assert bpe("apply", "-c", write("c", codes), stdin=text).out == expected
+@pytest.mark.parametrize(
+    "scheme, text, header, expected",
+    [
+        ("paper", "a b", "0.1", "a b"),
+        ("paper", "a1 a1", "0.1", "a1 a1"),
+        ("paper", "x \ufeffa \ufeffa", "0.1", "x \ufeffa \ufeffa"),
+        ("chars", "Ġanu Ġaw", "0.2.0", "Ġa@@ n@@ u Ġa@@ w"),
+    ],
+)
+def test_codes_that_would_be_misread_get_an_explicit_header(bpe, scheme, text, header, expected):
+    write("c", bpe("learn", "--scheme", scheme, "-s", 1, stdin=text).out)
+    assert read("c").startswith(f"#version: {header}\n")
+    assert bpe("apply", "-c", "c", stdin=text).out == expected
+    if scheme == "chars":
+        assert subword_nmt("apply-bpe", "-c", "c", stdin=text) == expected
 
 
 def test_codes_and_vocabulary_from_pipes_and_gzip(bpe):
@@ -69,6 +79,7 @@ def test_codes_and_vocabulary_from_pipes_and_gzip(bpe):
         ("", "c: the codes file is empty"),
         ("\n\n", "c: the codes file is empty"),
         ("the 50\nlo@@ 3\n", "looks like a vocabulary"),
+        ("low 5\n</w> 2\n", "looks like a vocabulary"),
         ("the\t50\n", "looks like a vocabulary"),
         (HEADER + "l o\n\nlow\n", "c, line 4: found 'low', expected two symbols"),
         (HEADER + "l o w\n", "c, line 2: found 'l o w', expected two symbols"),

@@ -33,7 +33,7 @@ def test_patterns(bpe, glossaries, word, expected):
 
 
 def test_a_file_holds_literal_terms(bpe):
-    write("terms", "\ufeffC+\r\n\r\nC++ \r\n(x)")
+    write("terms", "\ufeffC+\r\n\r\nC++ \r(x)")
     result = bpe("apply", "-c", "codes", "--glossary-file", "terms", stdin="C++11 (x)y")
     assert result.out == "C++@@ 1@@ 1 (x)@@ y"
 
@@ -41,6 +41,10 @@ def test_a_file_holds_literal_terms(bpe):
 def test_a_term_that_could_never_match_is_refused(bpe):
     write("terms", "ok\nNew York\n")
     assert "terms, line 2" in bpe("apply", "-c", "codes", "--glossary-file", "terms", status=1).err
+
+
+def test_an_empty_file_of_terms_gets_a_warning(bpe):
+    assert "no terms" in bpe("apply", "-c", "codes", "--glossary-file", write("terms", "")).err
 
 
 def test_protected_text_spends_no_merges(bpe):

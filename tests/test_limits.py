@@ -17,6 +17,16 @@ def test_a_huge_word_or_line(bpe, text, dropout):
     assert bpe("decode", "-i", "out").out == text
 
 
+@pytest.mark.memory
+def test_a_huge_word_leaves_nothing_behind_for_the_next(bpe):
+    """Offsets of 2**25 and up, left in scratch memory, must not be taken for ranks."""
+    letters = 2**25 + 100
+    write("in", "a" * letters + "\n" + "a" * (letters + 63) + "lo\n")
+    write("c", HEADER + "l o</w>\nxa ay\n")
+    bpe("apply", "-c", "c", "-s", "", "--num-workers", 1, "-i", "in", "-o", "out")
+    assert os.path.getsize("out") == 2 * letters + 2 * (letters + 63) + len("lo\n")
+
+
 def test_undoing_a_very_deep_unit(bpe):
     word = "".join(map(chr, range(0x4E00, 0x4E00 + 3000)))
     write("c", HEADER + "".join(f"{word[:i]} {word[i]}\n" for i in range(1, len(word))))

@@ -115,6 +115,32 @@ def test_ctrl_c_in_the_middle_of_learning(old_output, rng):
     assert process.returncode == 130
 
 
+def test_a_signal_during_an_endless_glossary_pattern(old_output):
+    options = ["--glossaries", r"(a|aa)+\d", "-i", write("in", "a" * 99), "-o", old_output]
+    with subprocess.Popen([*COMMAND, *APPLY, *options]) as process:
+        try:
+            wait_until(lambda: len(os.listdir("results")) == 2)
+            time.sleep(0.3)
+            process.terminate()
+            assert process.wait(30) == 143
+        finally:
+            process.kill()
+
+
+def test_an_ordinary_file_is_replaced_even_if_it_is_standard_output_too():
+    write("out", "old\n")
+    subprocess.run("echo low | bpe apply -c codes -o out >> out", shell=True, check=True)
+    assert read("out") == "low\n"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_full_standard_streams():
+    subprocess.run("echo ab ab | bpe learn -o out 2> /dev/full", shell=True, check=True)
+    assert read("out").endswith("a b</w>\n")
+    result = subprocess.run("bpe --help > /dev/full", shell=True, capture_output=True)
+    assert (result.returncode, result.stderr) == (1, b"bpe: error: No space left on device\n")
+
+
 def test_a_closed_pipe_ends_quietly():
     with subprocess.Popen([*COMMAND, *APPLY, "-i", write("in", LINE * MANY)], **PIPES) as process:
         assert process.stdout.readline() == SEGMENTED.encode()

@@ -32,6 +32,11 @@ def test_version(bpe):
         ("apply -c bytes --vocabulary codes", "--vocabulary does not go with the gpt2 scheme"),
         ("apply -c bytes -s +", "--separator does not go"),
         ("apply -c -", "only once"),
+        ("apply -c /dev/stdin", "only once"),
+        ("apply -c codes --glossaries '(?au)a'", "no regular expression"),
+        ("learn -o ''", "empty"),
+        ("learn -o --verbose", "needs a value"),
+        ("export --to huggingface -c bytes --alphabet-from words", "does not go"),
         ("decode --scheme gpt2 -s +", "--separator does not go"),
         ("learn -s -1", "--symbols"),
         ("learn -s 5 --vocab-size 9", "--vocab-size does not go with --symbols"),
@@ -55,6 +60,7 @@ def test_version(bpe):
     ],
 )
 def test_usage_errors(bpe, line, message):
+    write("words", "a 1\n")
     write("bytes", "#version: 0.2\nĠ t\n")
     result = bpe(*shlex.split(line), status=2)
     assert message in result.err and result.out == ""

@@ -47,7 +47,10 @@ class Command(click.Command):
             if option is None or option.is_flag:
                 rewritten.append(flag if value is None else argument)
             else:
-                value = next(remaining, None) if value is None else value
+                if value is None:
+                    value = next(remaining, None)
+                    if value in options and not ctx.resilient_parsing:  # as from `-o $UNSET -v`
+                        raise click.UsageError(f"{flag} needs a value, not the option {value}", ctx)
                 flag = max(option.opts, key=len)  # Click imports difflib for any short one
                 rewritten += [flag] if value is None else [flag, value]
         return rewritten

@@ -11,8 +11,9 @@ from bpe_cli.reporting import Reporter, describe_merges
 
 
 def say(message: str) -> None:
-    """Write a line in UTF-8, whatever the locale."""
-    click.echo(message.encode(errors="backslashreplace"), err=True)
+    """Write a line in UTF-8, whatever the locale. A message that fails is no reason to stop."""
+    with contextlib.suppress(OSError):
+        click.echo(message.encode(errors="backslashreplace"), err=True)
 
 
 class Console(Reporter):

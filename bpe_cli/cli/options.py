@@ -137,10 +137,11 @@ class Files:
         self._inputs: list[PathInput] = []
 
     def input(self, path: str) -> PathInput:
-        if path == STANDARD_STREAM and any(source.is_stdin for source in self._inputs):
-            raise UsageError("standard input can be read only once; name a file for the other use")
-        self._inputs.append(PathInput(path))
-        return self._inputs[-1]
+        source = PathInput(path)
+        if any(map(source.is_same_stream, self._inputs)):
+            raise UsageError(f"{source.name} can be read only once; name a file for the other use")
+        self._inputs.append(source)
+        return source
 
     def inputs(self, paths: Sequence[str]) -> list[PathInput]:
         return [self.input(path) for path in paths]
@@ -179,6 +180,8 @@ def load_glossary(
     from bpe_cli.glossary import glossary_cutters, read_terms
 
     terms = [] if terms_path is None else read_terms(files.input(terms_path), tabs_in_words)
+    if terms_path is not None and not terms:
+        Console().warn(f"{terms_path} has no terms, so it protects nothing")
     return glossary_cutters(patterns, terms)
 
 

@@ -1,6 +1,8 @@
 """The `bpe` command: its subcommands, and the one place where errors become messages."""
 
+import contextlib
 import importlib
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -46,22 +48,31 @@ class Program(click.Group):
         ).command
         return command
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with errors_as_messages():  # --help and --version write here
+            return super().make_context(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with errors_as_messages():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            ctx.exit(CLOSED_PIPE)
-        except UsageError as error:
-            message, status = str(error), BAD_USAGE
-        except BpeError as error:
-            message, status = str(error), BAD_DATA
-        except MemoryError:
-            message, status = "out of memory", BAD_DATA
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            message, status = f"{place}{error.strerror or error}", BAD_DATA
-        say(f"bpe: error: {message}")
-        ctx.exit(status)
+
+
+@contextlib.contextmanager
+def errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise click.exceptions.Exit(CLOSED_PIPE) from None
+    except (BpeError, MemoryError, OSError) as error:
+        say(f"bpe: error: {_describe(error)}")
+        status = BAD_USAGE if isinstance(error, UsageError) else BAD_DATA
+        raise click.exceptions.Exit(status) from None
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return (f"{error.filename}: " if error.filename else "") + (error.strerror or str(error))
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import cython
-from cython import NULL, cast, cclass, cfunc, final, nogil, pointer
+from cython import cast, cclass, cfunc, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.layouts import Batch
 from cython.cimports.bpe_cli.kernels.machine import fallible, u32
 from cython.cimports.bpe_cli.kernels.memory import Buffer
@@ -57,6 +57,5 @@ def _cut(link: Link | None, spans: Spans) -> fallible:
 def miss_all(batch: pointer[Batch]) -> cython.void:
     """Have every word of the batch cut."""
     for i in range(batch.count):
-        batch.entries[i] = NULL
         batch.misses[i] = i
     batch.miss_count = batch.count

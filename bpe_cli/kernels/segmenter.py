@@ -26,7 +26,7 @@ from cython.cimports.cpython.pythread import (
     PyThread_release_lock,
     PyThread_type_lock,
 )
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcpy, memset
 
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
@@ -114,6 +114,7 @@ class Segmenter:
             scanned = self.scanner.scan(block.data, scanned, block.size, batch)
             if table is None:
                 miss_all(batch)
+                memset(batch.entries, 0, batch.count * cython.sizeof(batch.entries[0]))
             else:
                 table.find_all(batch)
             if batch.miss_count:

@@ -87,5 +87,6 @@ def read_lines(source: Input) -> Iterator[tuple[str, str]]:
         with block.locating_errors():
             text = decode_text(block.text)
         for number, line in enumerate(text.split("\n"), block.line_in_input):
-            if stripped := line.strip(" \t\r"):
-                yield stripped, f"{source.name}, line {number}"
+            for part in line.split("\r"):
+                if stripped := part.strip(" \t"):
+                    yield stripped, f"{source.name}, line {number}"

@@ -22,6 +22,7 @@ Source = str | os.PathLike[str] | IO[str] | IO[bytes] | Iterable[str]
 class Input(Protocol):
     name: str
     size: int | None  # in bytes of text, if that is known
+    status: os.stat_result | None  # of the file behind it, if there is one
 
     def open(self) -> contextlib.AbstractContextManager[ReadInto]: ...
 
@@ -35,15 +36,24 @@ class PathInput:
         self.name = "standard input" if self.is_stdin else path
         self.compression = compression_of(path)
         with blaming(self.name):
-            self.status = os.stat(0 if self.is_stdin else path)
-            if stat.S_ISDIR(self.status.st_mode):
+            status = os.stat(0 if self.is_stdin else path)
+            if stat.S_ISDIR(status.st_mode):
                 raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
             if not self.is_stdin and not os.access(path, os.R_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        is_file = stat.S_ISREG(self.status.st_mode)
-        if is_file and self.compression and self.status.st_size == 0:
+        self.status: os.stat_result | None = status
+        is_file = stat.S_ISREG(status.st_mode)
+        if is_file and self.compression and status.st_size == 0:
             raise BpeError(f"{path}: cannot decompress it: the file has zero bytes")
-        self.size = self.status.st_size if is_file and not self.compression else None
+        self.size = status.st_size if is_file and not self.compression else None
+
+    def is_same_stream(self, other: "PathInput") -> bool:
+        """Whether reading one would leave nothing for the other."""
+        assert self.status and other.status
+        is_same_pipe = stat.S_ISFIFO(self.status.st_mode) and os.path.samestat(
+            self.status, other.status
+        )
+        return is_same_pipe or (self.is_stdin and other.is_stdin)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[ReadInto]:
@@ -70,6 +80,9 @@ class ObjectInput:
         self.source = source
         self.name = str(getattr(source, "name", "the input"))
         self.size: int | None = None
+        self.status: os.stat_result | None = None
+        with contextlib.suppress(AttributeError, OSError):
+            self.status = os.stat(cast(IO[str], source).fileno())
 
     @contextlib.contextmanager
     def open(self) -> Iterator[ReadInto]:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from bpe_cli.errors import UsageError
 from bpe_cli.streams.files import STANDARD_STREAM, blaming, compression_of, through_compression
-from bpe_cli.streams.inputs import PathInput
+from bpe_cli.streams.inputs import Input
 from bpe_cli.system import inherited_descriptor, prepare_descriptor
 
 
@@ -18,6 +18,8 @@ class Output:
     """A regular file is written beside its target and renamed. Anything else, directly."""
 
     def __init__(self, path: str) -> None:
+        if not path:
+            raise UsageError("the name of an output is empty")
         self.name = "standard output" if path == STANDARD_STREAM else path
         self._descriptor = 1 if path == STANDARD_STREAM else inherited_descriptor(path)
         self._path = path
@@ -29,7 +31,7 @@ class Output:
         with blaming(self.name), contextlib.suppress(FileNotFoundError):
             self.status = os.stat(path if self._descriptor is None else self._descriptor)
 
-    def is_same_file(self, other: "Output | PathInput") -> bool:
+    def is_same_file(self, other: "Output | Input") -> bool:
         if self.status is None or other.status is None:
             return isinstance(other, Output) and self._target == other._target
         return stat.S_ISREG(self.status.st_mode) and os.path.samestat(self.status, other.status)
@@ -89,7 +91,7 @@ class Output:
 
 
 @contextlib.contextmanager
-def open_outputs(paths: Sequence[str], inputs: Sequence[PathInput]) -> Iterator[list[Output]]:
+def open_outputs(paths: Sequence[str], inputs: Sequence[Input]) -> Iterator[list[Output]]:
     """None of the outputs is put in place until all of them are written."""
     outputs = [Output(path) for path in paths]
     for position, output in enumerate(outputs):

@@ -81,7 +81,11 @@ class _Run(Generic[Task, Result]):
         if self._unstarted:
             self._unstarted -= 1
             # A daemon, because after an error it may be waiting for input that never comes.
-            threading.Thread(target=self._work, daemon=True).start()
+            try:
+                threading.Thread(target=self._work, daemon=True).start()
+            except RuntimeError as error:
+                if self._taken == 0:  # otherwise the threads that exist will do
+                    raise MemoryError from error
 
     def _work(self) -> None:
         worker = None

@@ -21,6 +21,11 @@ from cython.cimports.libc.string import memset
 Match: Any = cython.struct(order=u64, start=u32, length=u32)  # the least order is taken first
 
 
+# Releasing the GIL costs more than searching a short word. But a pattern can take very long over a
+# longer one, and signals are not handled until the GIL is free.
+LONGEST_QUICK_WORD = 24
+
+
 @final
 @cclass
 class Terms:
@@ -168,10 +173,10 @@ class PatternCutter(Cutter):
             start: isize = whole.start
             if not whole.flags & PROTECTED:
                 word = spans.text[whole.start : whole.end].decode()
-                # False keeps the GIL: handing it over for each word costs more than the search.
-                if search(word, None, None, False):
+                concurrent = len(word) > LONGEST_QUICK_WORD
+                if search(word, None, None, concurrent):
                     position: isize = 0
-                    for first, stop in self._matches(word):
+                    for first, stop in self._matches(word, concurrent):
                         match_start = _skip(spans.text, start, first - position)
                         match_end = _skip(spans.text, match_start, stop - first)
                         piece = add_piece(piece, whole, start, match_start, False)
@@ -180,10 +185,10 @@ class PatternCutter(Cutter):
             piece = add_piece(piece, whole, start, whole.end, False)
         spans.replace(pieces, piece - pieces)
 
-    def _matches(self, word: str) -> list[tuple[int, int]]:
-        if self.pattern.fullmatch(word, concurrent=False):
+    def _matches(self, word: str, concurrent: bool) -> list[tuple[int, int]]:
+        if self.pattern.fullmatch(word, concurrent=concurrent):
             return [(0, len(word))]
-        matches = self.pattern.finditer(word, concurrent=False)
+        matches = self.pattern.finditer(word, concurrent=concurrent)
         # Sorted and made disjoint, because (?r) searches backwards and \K can reach back.
         disjoint: list[tuple[int, int]] = []
         for first, stop in sorted([match.span() for match in matches]):

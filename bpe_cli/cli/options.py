@@ -31,7 +31,10 @@ def text(argument: str) -> str:
 
 
 def separator_text(argument: str) -> str:
-    return encode_separator(text(argument)).decode()
+    try:
+        return encode_separator(text(argument)).decode()
+    except UsageError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 class NumberRange(click.FloatRange):

@@ -17,7 +17,7 @@ from bpe_cli.streams.inputs import PathInput
 def sizes(argument: str) -> list[int]:
     numbers = argument.split(",")
     if not all(number.strip().isdecimal() for number in numbers):
-        raise ValueError("expected numbers with commas between them, such as 1000,4000,16000")
+        raise click.BadParameter("expected numbers with commas between, such as 1000,4000,16000")
     return sorted(set(map(int, numbers)))
 
 

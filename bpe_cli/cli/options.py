@@ -118,7 +118,10 @@ codes_options = stacked(
 filter_options = stacked(
     click.option("--vocabulary", type=PATH, help="Undo merges whose units are not in this file."),
     click.option(
-        "--vocabulary-threshold", type=int, metavar="N", help="Or are there fewer than N times."
+        "--vocabulary-threshold",
+        type=int,
+        metavar="N",
+        help="Ignore the vocabulary's entries that are rarer than N.",
     ),
 )
 glossary_options = stacked(

@@ -38,7 +38,7 @@ def main(rows, output, texts):
             heights = [seconds[command, text][name] for text in texts]
             bars = axes.bar(places, heights, width, color=colour, label=name if number else "bpe")
             if number == 0:
-                axes.bar_label(bars, fmt="%.2f", fontsize=7, color=colour)
+                axes.bar_label(bars, fmt="%.2f", fontsize=7, color=colour, rotation=90, padding=2)
         axes.set_xticks(range(len(texts)), texts, parse_math=False)
         axes.set(title=f"{command}, 32,000 merges", ylabel="seconds (lower is better)")
         axes.spines[["top", "right"]].set_visible(False)

@@ -16,7 +16,6 @@ SUBWORD_NMT_OPTIONS = {
     "apply": "input codes merges output separator vocabulary vocabulary-threshold dropout "
     "glossaries seed num-workers",
     "vocab": "input output",
-    "ngrams": "input vocabulary shortlist output separator",
 }
 
 

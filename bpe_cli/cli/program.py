@@ -27,7 +27,6 @@ SUBWORD_NMT_NAMES = {
     "learn-joint-bpe-and-vocab": "joint-learn",
     "apply-bpe": "apply",
     "get-vocab": "vocab",
-    "segment-char-ngrams": "ngrams",
 }
 
 BAD_DATA, BAD_USAGE, CLOSED_PIPE = 1, 2, 141

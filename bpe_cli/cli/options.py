@@ -141,11 +141,13 @@ class Files:
 
     def __init__(self) -> None:
         self._inputs: list[PathInput] = []
+        self._drained: set[object] = set()
 
     def input(self, path: str) -> PathInput:
         source = PathInput(path)
-        if any(map(source.is_same_stream, self._inputs)):
+        if source.drains & self._drained:
             raise UsageError(f"{source.name} can be read only once; name a file for the other use")
+        self._drained |= source.drains
         self._inputs.append(source)
         return source
 

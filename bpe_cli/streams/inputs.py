@@ -46,14 +46,10 @@ class PathInput:
         if is_file and self.compression and status.st_size == 0:
             raise BpeError(f"{path}: cannot decompress it: the file has zero bytes")
         self.size = status.st_size if is_file and not self.compression else None
-
-    def is_same_stream(self, other: "PathInput") -> bool:
-        """Whether reading one would leave nothing for the other."""
-        assert self.status and other.status
-        is_same_pipe = stat.S_ISFIFO(self.status.st_mode) and os.path.samestat(
-            self.status, other.status
-        )
-        return is_same_pipe or (self.is_stdin and other.is_stdin)
+        # What reading this input uses up, so that no other input may share it.
+        self.drains: set[object] = {STANDARD_STREAM} if self.is_stdin else set()
+        if stat.S_ISFIFO(status.st_mode):
+            self.drains.add((status.st_dev, status.st_ino))
 
     @contextlib.contextmanager
     def open(self) -> Iterator[ReadInto]:

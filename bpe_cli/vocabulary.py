@@ -7,7 +7,6 @@ from bpe_cli.kernels.counts import table_of
 from bpe_cli.kernels.ranking import Ranking
 from bpe_cli.kernels.records import parse_vocabulary
 from bpe_cli.kernels.table import WordTable
-from bpe_cli.kernels.utf8 import decode_text
 from bpe_cli.reporting import Reporter
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.inputs import Input
@@ -59,13 +58,10 @@ def write_vocabulary(counts: WordTable, write: Callable[[bytes], object]) -> Non
 def read_ids(source: Input) -> dict[str, int]:
     import json
 
-    parts = []
-    for block in read_blocks([source]):
-        with block.locating_errors():
-            parts.append(decode_text(block.text))
+    text = "".join(block.decoded() for block in read_blocks([source]))
     expected = "expected a JSON object of tokens and their ids, such as vocab.json"
     try:
-        ids = json.loads("".join(parts))
+        ids = json.loads(text)
     except json.JSONDecodeError as error:
         raise BpeError(f"{source.name}, line {error.lineno}: {error.msg}; {expected}") from None
     except RecursionError:

@@ -6,7 +6,6 @@ import click
 
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
-from bpe_cli.codes import read_codes
 from bpe_cli.rewriting import Dropout, segment
 from bpe_cli.schemes import Scheme
 from bpe_cli.segmentation import bpe_segmentation
@@ -55,8 +54,7 @@ def command(
     """
     files, job = options.Files(), options.new_job(num_workers, streams_to=output_path)
     inputs = files.inputs(input_paths)
-    codes = read_codes(files.input(codes_path), scheme).first(merges)
-    options.refuse_unsupported(codes.scheme)
+    codes = options.load_codes(files, codes_path, merges, scheme)
     segmentation = bpe_segmentation(
         codes,
         separator,

@@ -5,7 +5,6 @@ import click
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.cli.console import Console
-from bpe_cli.codes import read_codes
 from bpe_cli.explaining import Explainer
 from bpe_cli.schemes import Scheme
 
@@ -33,8 +32,7 @@ def command(
       bpe explain -c codes lowest newer
     """
     files = options.Files()
-    codes = read_codes(files.input(codes_path), scheme).first(merges)
-    options.refuse_unsupported(codes.scheme)
+    codes = options.load_codes(files, codes_path, merges, scheme)
     units = options.load_filter(files, vocabulary, vocabulary_threshold, separator, Console())
     explainer = Explainer(codes, separator, units)
     with files.outputs(output_path) as (output,):

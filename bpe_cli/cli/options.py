@@ -4,7 +4,7 @@ import contextlib
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -19,6 +19,9 @@ from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.inputs import PathInput
 from bpe_cli.streams.outputs import Output, open_outputs
 from bpe_cli.system import worker_count
+
+if TYPE_CHECKING:  # not every command reads codes
+    from bpe_cli.codes import Codes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -178,6 +181,14 @@ def refuse_together(option: str, *others: str) -> None:
 
 def refuse_unsupported(scheme: Scheme) -> None:
     scheme.refuse_unsupported(**{option: was_given(option) for option in scheme.refused_options})
+
+
+def load_codes(files: Files, path: str, merges: int, scheme: Scheme | None) -> "Codes":
+    from bpe_cli.codes import read_codes
+
+    codes = read_codes(files.input(path), scheme).first(merges)
+    refuse_unsupported(codes.scheme)
+    return codes
 
 
 def load_glossary(

@@ -25,6 +25,10 @@ class Block:
         self.lines_before = 0  # in all the inputs, as are the bytes
         self.bytes_before = 0
 
+    def decoded(self) -> str:
+        with self.locating_errors():
+            return decode_text(self.text)
+
     @contextlib.contextmanager
     def locating_errors(self) -> Iterator[None]:
         """Turn the offset of a TextError into a file and a line."""
@@ -84,9 +88,7 @@ def _fill(text: Buffer, unfinished: bytes, read_into: ReadInto) -> bytes | None:
 def read_lines(source: Input) -> Iterator[tuple[str, str]]:
     """For small files: each line that is not blank, stripped, and its place for messages."""
     for block in read_blocks([source]):
-        with block.locating_errors():
-            text = decode_text(block.text)
-        for number, line in enumerate(text.split("\n"), block.line_in_input):
+        for number, line in enumerate(block.decoded().split("\n"), block.line_in_input):
             for part in line.split("\r"):
                 if stripped := part.strip(" \t"):
                     yield stripped, f"{source.name}, line {number}"

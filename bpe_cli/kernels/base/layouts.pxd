@@ -85,7 +85,6 @@ cdef enum:
     LANE_MASK = 255
     LEAST_KEY = 0x800000
     SKIPPED = 0x40000000
-    BRIDGED = 0x40000000  # a flag on a rank
 
 cdef enum:
     MOST_RACERS = 256

@@ -6,7 +6,7 @@ the row, and the 6 bits there are the next state.
 """
 
 import cython
-from cython import cfunc, declare, exceptval, nogil, pointer
+from cython import cast, cfunc, declare, exceptval, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.machine import (
     EACH_BYTE,
     fallible,
@@ -17,13 +17,14 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.libc.string import memcmp
+from cython.cimports.libc.string import memcmp, memcpy
 
 from bpe_cli.errors import TextError
 
 INVALID = declare(cython.const[u64], 0)
 COMPLETE = declare(cython.const[u64], 6)
 TRANSITIONS = declare(cython.ulonglong[256])
+FROM_ONE = declare(cython.uint[16], range(1, 17))  # as data, since GCC adds constants one by one
 
 
 @cfunc
@@ -115,14 +116,11 @@ def decode_utf8(
     count: isize = 0
     while _sixteen_ascii(text + start):
         sixteen = declare(cython.uchar[16])  # a copy, so that the compiler knows it can use vectors
-        for i in range(16):
-            sixteen[i] = text[start + i]
+        memcpy(sixteen, text + start, 16)
         for i in range(16):
             code_points[count + i] = sixteen[i]
-        first_end: u32 = start + 1
-        lane: u32
-        for lane in range(16):
-            ends[count + lane] = first_end + lane
+        for i in range(16):
+            ends[count + i] = cast(u32, start) + FROM_ONE[i]
         if end - start <= 16:
             return count + end - start
         start += 16

@@ -46,8 +46,8 @@ class Encoder(Cutter):
     def cut(self, spans: Spans) -> fallible:
         if spans.count:
             self._spell(spans)
-            self._merge(spans)
-            self._read_units(spans)
+            count: isize = self.piece_ends[spans.count - 1] + 1
+            self._read_units(spans, self.lockstep.merge(self.symbols, self.ends, count))
 
     @cfunc
     @nogil
@@ -81,22 +81,16 @@ class Encoder(Cutter):
     @cfunc
     @nogil
     @exceptval(-1)
-    def _merge(self, spans: Spans) -> fallible:
-        self.lockstep.merge(self.symbols, self.piece_ends[spans.count - 1] + 1)
-
-    @cfunc
-    @nogil
-    @exceptval(-1)
-    def _read_units(self, spans: Spans) -> fallible:
+    def _read_units(self, spans: Spans, cell_count: isize) -> fallible:
         symbols, ends = self.symbols, self.ends
-        for i in range(spans.count if self.table.alphabet.lone_mark else 0):
-            if symbols[self.piece_ends[i] - 1] == LONE_MARK:  # it stayed alone, and is no unit
-                symbols[self.piece_ends[i] - 1] = GONE
+        for cell in range(cell_count - 1 if self.table.alphabet.lone_mark else 0):
+            if (symbols[cell] == LONE_MARK) & (symbols[cell + 1] == GAP):  # alone, it is no unit
+                symbols[cell] = GONE
 
         # Write every cell and keep the living, rather than mispredict a branch.
         living = self.lockstep.ranks  # which are not needed any more
         count: isize = 0
-        for cell in range(1, self.piece_ends[spans.count - 1] + 1):
+        for cell in range(1, cell_count):
             living[count] = cell
             count += symbols[cell] != GONE
 
@@ -143,7 +137,8 @@ class DropoutEncoder(Encoder):
     @cfunc
     @nogil
     @exceptval(-1)
-    def _merge(self, spans: Spans) -> fallible:
+    def _spell(self, spans: Spans) -> fallible:
+        Encoder._spell(self, spans)
         states = self.dropping.expect_pieces(self.piece_ends, spans.count)
         line_seed = scramble(self.seed + self.line)
         first: isize = 1
@@ -157,4 +152,3 @@ class DropoutEncoder(Encoder):
             self.position = piece.end
             states[first] = scramble(line_seed + (piece.start - self.line_start))
             first = self.piece_ends[i] + 1
-        self.lockstep.merge(self.symbols, first)

@@ -9,14 +9,15 @@ cdef class Lockstep:
     cdef Tournament tournament
     cdef u32 no_pair  # the least key that is no merge
     cdef u32* symbols
+    cdef isize cell_count
     cdef u32* ranks
     cdef Run* runs
     cdef u32* blocks
     cdef Buffer cell_memory
     cdef Buffer group_memory
 
-    cdef fallible merge(self, u32* symbols, isize count) except? -1 nogil
-    cdef isize find_runs(self, isize count) noexcept nogil
+    cdef isize merge(self, u32* symbols, u32* ends, isize count) except -1 nogil
+    cdef isize find_runs(self, u32* ends) noexcept nogil
     cdef isize choose_pairs(self, Racer* racers, isize count, isize width) noexcept nogil
     cdef fallible merge_long(self, Run run) except? -1 nogil
     cdef void _merge_group(self, Run* runs, isize count, isize width) noexcept nogil
@@ -28,7 +29,7 @@ cdef class DropoutLockstep(Lockstep):
     cdef isize piece_count
 
     cdef u64* expect_pieces(self, u32* piece_ends, isize piece_count) except NULL nogil
-    cdef isize find_runs(self, isize count) noexcept nogil
+    cdef isize find_runs(self, u32* ends) noexcept nogil
     cdef isize choose_pairs(self, Racer* racers, isize count, isize width) noexcept nogil
     cdef fallible merge_long(self, Run run) except? -1 nogil
     cdef inline u32 _draw(self, u32* keys, isize width, u32 last) noexcept nogil

@@ -1,7 +1,7 @@
 """Applying merges to many words at once.
 
 Merging one word is a chain of dependent cache misses and unpredictable branches. So the words are
-cut into runs wherever no merge can bridge two characters, and each round does one merge in each of
+cut into runs wherever Bridges allows it, and each round does one merge in each of
 a group of runs, in loops without branches whose iterations the processor overlaps.
 
 A run's cells are its lanes. While it is merged it has a block, in 32-bit steps:
@@ -18,7 +18,6 @@ Finding the least key takes time in proportion to the width, so longer runs go t
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
-    BRIDGED,
     GONE,
     LANE_BITS,
     LANE_MASK,
@@ -61,6 +60,7 @@ class Lockstep:
     symbols: pointer[u32]
     ranks: pointer[u32]
     runs: pointer[Run]
+    cell_count: isize
 
     def __init__(self, table: MergeTable) -> None:
         self.table = table
@@ -71,16 +71,18 @@ class Lockstep:
         memory = self.group_memory.reserve(4 * GROUP_STEPS + 16)
         self.blocks = cast(pointer[u32], memory + (-cast(isize, memory) & 15))
 
-    def merge(self, symbols: pointer[u32], count: isize) -> fallible:
-        """Merge each piece in place, as `Tournament.merge` would. A GAP is on each side of each."""
-        memory = self.cell_memory.reserve(12 * (count + WIDEST))
-        self.symbols = symbols
+    def merge(self, symbols: pointer[u32], ends: pointer[u32], count: isize) -> isize:
+        """Merge each piece in place, as `Tournament.merge` would. A GAP is on each side of each.
+
+        Some of the cells that would be GONE are taken out, of `ends` too. Returns the new count.
+        """
+        memory = self.cell_memory.reserve(16 * (count + WIDEST))
+        self.symbols, self.cell_count = symbols, count
         self.runs = cast(pointer[Run], memory)
         self.ranks = cast(pointer[u32], self.runs + count + 2)
-        self.table.rank_first_symbols(symbols, count, self.ranks)
 
         # Runs of like length go together, so that few lanes are searched in vain.
-        left = self.find_runs(count)
+        left = self.find_runs(ends)
         chosen = self.runs + left
         width: isize = 4
         while left and width <= WIDEST and self.table.pairs.merge_count <= RANKS_IN_A_KEY:
@@ -94,24 +96,21 @@ class Lockstep:
             width += min(width, 16)
         for i in range(left):
             self.merge_long(self.runs[i])
+        return self.cell_count
 
-    def find_runs(self, count: isize) -> isize:
-        """List those that are still to be merged, and return how many there are."""
-        runs, ranks = self.runs, self.ranks
-        ranks[0] = 0
-        for cell in range(count - 2, count + 8):
-            ranks[cell] = 0
+    def find_runs(self, ends: pointer[u32]) -> isize:
+        """List those that are still to be merged, rank their pairs, and return how many there are."""
+        runs, cuts = self.runs, self.ranks
+        cut_count = self.table.bridges.find_cuts(
+            self.symbols, ends, self.cell_count, cuts
+        )
+        self.cell_count = cuts[cut_count - 1] + 1
         found: isize = 0
-        start: u32 = 0
-        for first in range(0, count - 1, 8):
-            all_bridged: u32 = BRIDGED
-            for cell in range(first, first + 8):
-                all_bridged &= ranks[cell]
-            for cell in range(first, first if all_bridged else first + 8):
-                runs[found] = Run(start=start, pairs=cell - start)
-                ends: u32 = not ranks[cell] & BRIDGED
-                found += ends & (cell > start)
-                start = cell + 1 if ends else start
+        for i in range(1, cut_count):
+            pairs: u32 = cuts[i] - cuts[i - 1] - 1
+            runs[found] = Run(start=cuts[i - 1] + 1, pairs=pairs)
+            found += pairs > 0
+        self.table.rank_cells(self.symbols, self.cell_count, self.ranks)
         return _merge_lone_pairs(self, found)
 
     def merge_long(self, run: Run) -> fallible:
@@ -175,8 +174,9 @@ class DropoutLockstep(Lockstep):
         self.random_states = cast(pointer[u64], self.state_memory.reserve(size))
         return self.random_states
 
-    def find_runs(self, count: isize) -> isize:
+    def find_runs(self, ends: pointer[u32]) -> isize:
         """Whole pieces, since the order of the draws runs through all of one."""
+        self.table.rank_cells(self.symbols, self.cell_count, self.ranks)
         found: isize = 0
         start: u32 = 1
         for piece in range(self.piece_count):
@@ -274,7 +274,7 @@ def _merge_lone_pairs(lockstep: Lockstep, count: isize) -> isize:
     lone = _take_narrow(runs, count, 1, runs + count)
     for i in range(count, count + lone):
         cell = runs[i].start
-        rank: u32 = lockstep.ranks[cell] & (BRIDGED - 1)
+        rank: u32 = lockstep.ranks[cell]
         merging: u32 = -cast(u32, rank < merges)
         symbols[cell] ^= (symbols[cell] ^ results[rank]) & merging
         symbols[cell + 1] |= GONE & merging
@@ -306,7 +306,7 @@ def _fill_block(
     pairs: cython.int = run.pairs
     lane: cython.int
     for lane in range(width):  # compilers make this a vector loop
-        key: u32 = LEAST_KEY + (ranks[lane] << LANE_BITS) + lane  # which shifts BRIDGED out
+        key: u32 = LEAST_KEY + (ranks[lane] << LANE_BITS) + lane
         keys[lane] = key if lane < pairs else no_pair
     memcpy(_links_of(keys, width), FIRST_LINKS, 2 * (width + 2))
 

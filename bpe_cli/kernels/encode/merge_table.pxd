@@ -1,4 +1,5 @@
 from bpe_cli.kernels.encode.alphabet cimport Alphabet
+from bpe_cli.kernels.encode.bridges cimport Bridges
 from bpe_cli.kernels.base.layouts cimport Neighbours, PairHash
 from bpe_cli.kernels.base.machine cimport isize, u8, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
@@ -13,11 +14,9 @@ cdef class MergeTable:
     cdef u64* keys
     cdef u32* results
     cdef u32* left_lengths
-    cdef u8* bridges
-    cdef int bridge_bits
-    cdef Buffer plain_ranks
+    cdef Bridges bridges
 
     cdef u32 rank_of(self, u32 left, u32 right) noexcept nogil
-    cdef void rank_first_symbols(self, u32* symbols, isize count, u32* ranks) noexcept nogil
+    cdef void rank_cells(self, u32* symbols, isize count, u32* ranks) noexcept nogil
     cdef void rank_neighbours(self, Neighbours* neighbours, isize count, u32* keys) noexcept nogil
     cdef isize left_length(self, u8* name, isize length) noexcept nogil

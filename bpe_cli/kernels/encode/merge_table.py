@@ -7,29 +7,22 @@ Pairs are in a perfect hash, so that a lookup is one slot and no branch. A key t
 loses nothing, and is read as two parts, where `top` is as wide as a slot's index:
 
     hashed = [ top |      rest      ]      bucket = the first bits of rest
-    slot   = [      rest      | rank ]     index  = top XOR stir(rest, pilots[bucket])
+    slot   = [      rest      | rank ]     index  = top XOR pilots[bucket]
 
 The index and `rest` together give the key back, so a slot with the same `rest` is a certain hit.
 XOR with `rest` then leaves the rank. Otherwise it leaves more than any rank, as does an empty slot,
 which is all ones. Building is a search for a pilot that sends a bucket's keys to empty slots.
-
-`bridges` is a bit filter of the adjacent characters that some merge joins. Where a word has no
-bridge, the two sides can be merged apart from each other.
-
-`plain_ranks` has both answers ready for each pair of ASCII symbols, which is quicker than hashing.
 """
 
 from collections.abc import Callable
 
 import cython
-from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
-    BRIDGED,
     FIRST_COMPOUND,
     GONE,
     LANE_BITS,
     LF,
-    MARKED,
     NO_RANK,
     SPACE,
     Entry,
@@ -37,12 +30,12 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     PairHash,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
-    MIX,
     copy_short,
     fallible,
     highest_bit,
     isize,
     load64,
+    scramble,
     u8,
     u32,
     u64,
@@ -51,19 +44,17 @@ from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordTable, text_of
 from cython.cimports.bpe_cli.kernels.base.utf8 import character_start, code_point
 from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
+from cython.cimports.bpe_cli.kernels.encode.bridges import Bridges
 from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memchr, memcpy, memset
 
 from bpe_cli.errors import BpeError
-
-DEL = declare(cython.const[u32], 127)
 
 
 @final
 @cclass
 class MergeTable:
     pairs: PairHash
-    plain_ranks: Buffer
 
     def __init__(self, merges: bytes, alphabet: Alphabet, symbols: bytes = b"") -> None:
         """`merges` is lines of exactly `left right`, as `parse_merges` returns them.
@@ -75,13 +66,11 @@ class MergeTable:
             raise BpeError(f"the codes have more than the limit of {NO_RANK - 1:,} merges")
         self.alphabet = alphabet
         self.symbols = WordTable(count + count // 8, len(merges))
-        self.bridge_bits = highest_bit(count | 1) + 5
+        self.bridges = Bridges(count, alphabet.first_mark)
         self.memory = Buffer()
-        memory = self.memory.reserve(16 * count + (1 << (self.bridge_bits - 3)))
-        self.keys = cast(pointer[u64], memory)
+        self.keys = cast(pointer[u64], self.memory.reserve(16 * count))
         self.results = cast(pointer[u32], self.keys + count)
         self.left_lengths = self.results + count
-        self.bridges = cast(pointer[u8], self.left_lengths + count)
         memcpy(self.keys, cast(pointer[u8], symbols), len(symbols))
         _read_merges(self, Buffer(merges), count, len(symbols) > 0)
 
@@ -90,7 +79,6 @@ class MergeTable:
         attempt: isize = 0
         while not _hash_pairs(self, attempt):
             attempt += 1
-        _rank_plain_pairs(self)
 
     def compounds(self) -> dict[int, bytes]:
         """The text of each symbol that is not a first symbol."""
@@ -111,31 +99,11 @@ class MergeTable:
         rank = _rank(address(self.pairs), _key(left, right))
         return rank if rank < self.pairs.merge_count else NO_RANK
 
-    def rank_first_symbols(
-        self, symbols: pointer[u32], count: isize, ranks: pointer[u32]
-    ) -> cython.void:
-        """For each symbol, the rank of its pair with the next, plus BRIDGED if there is a bridge.
-
-        It works in sixteens, so it goes that far past the end of both arrays.
-        """
+    def rank_cells(self, symbols: pointer[u32], count: isize, ranks: pointer[u32]) -> cython.void:
+        """The rank of each symbol's pair with the next, or the number of merges if it has none."""
         pairs = self.pairs
-        bridges, bridge_bits = self.bridges, self.bridge_bits
-        plain_ranks = cast(pointer[u32], self.plain_ranks.data)
-        first_mark: u32 = self.alphabet.first_mark
-        letters = declare(cython.uchar[32])
-        for first in range(0, count - 1, 16):
-            others: u32 = 0
-            for i in range(20):  # compilers make this a vector loop
-                letter = _plain_letter(symbols[first + i], first_mark)
-                letters[i] = cast(u8, letter)
-                others |= letter
-            if others < 256:
-                for i in range(16):
-                    ranks[first + i] = plain_ranks[letters[i + 1] << 8 | letters[i]]
-            else:
-                for i in range(first, first + 16):
-                    key = load64(cast(pointer[u8], symbols + i))
-                    ranks[i] = _rank(address(pairs), key) | _bridge_flag(bridges, bridge_bits, key)
+        for i in range(count - 1):
+            ranks[i] = _rank(address(pairs), load64(cast(pointer[u8], symbols + i)))
 
     def rank_neighbours(
         self, neighbours: pointer[Neighbours], count: isize, keys: pointer[u32]
@@ -158,52 +126,6 @@ class MergeTable:
 @exceptval(check=False)
 def _key(left: u32, right: u32) -> u64:
     return cast(u64, right) << 32 | left
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _bridge_bit(key: u64, bits: cython.int) -> u64:
-    # The mark is ignored, because "e</w>" in the codes may also be five characters of a word.
-    return (key & ~_key(MARKED, MARKED)) * MIX >> (64 - bits)
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _bridge_flag(bridges: pointer[u8], bits: cython.int, key: u64) -> u32:
-    bit = _bridge_bit(key, bits)
-    return (bridges[bit >> 3] >> (bit & 7) & 1) * cast(u32, BRIDGED)
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _plain_letter(symbol: u32, first_mark: u32) -> u32:
-    """A byte for ASCII, with or without the end-of-word mark, and for the first mark; or else more.
-
-    The first mark takes the place of DEL.
-    """
-    character: u32 = symbol & (MARKED - 1)
-    letter: u32 = character | symbol >> 21 << 7 | (256 if character >= DEL else 0)
-    return DEL if symbol == first_mark else letter
-
-
-@cfunc
-def _rank_plain_pairs(table: MergeTable) -> fallible:
-    table.plain_ranks = Buffer()
-    ranks = cast(pointer[u32], table.plain_ranks.reserve(4 << 16))
-    symbols = declare(cython.uint[256])
-    for letter in range(256):
-        symbols[letter] = letter & 127 | (MARKED if letter > 127 else 0)
-    symbols[DEL] = table.alphabet.first_mark
-    for right in range(256 if table.alphabet.glued_mark or table.alphabet.lone_mark else 128):
-        for left in range(256):
-            key = _key(symbols[left], symbols[right])
-            flag = _bridge_flag(table.bridges, table.bridge_bits, key)
-            ranks[right << 8 | left] = _rank(address(table.pairs), key) | flag
 
 
 @cfunc
@@ -233,7 +155,7 @@ def _bucket(pairs: pointer[PairHash], hashed: u64) -> u64:
 @exceptval(check=False)
 def _slot(pairs: pointer[PairHash], hashed: u64, pilot: u64) -> pointer[u64]:
     slots: pointer[u64] = pairs.slots
-    index: u64 = (hashed ^ (hashed << pairs.bits) * (pilot * MIX)) >> (64 - pairs.bits)
+    index: u64 = hashed >> (64 - pairs.bits) ^ pilot
     return slots + index
 
 
@@ -255,13 +177,16 @@ def _read_merges(table: MergeTable, text: Buffer, count: isize, has_keys: cython
         name = joined.reserve(left_length + right_length)
         copy_short(name, left, left_length)
         copy_short(name + left_length, right, right_length)
+        time: u32 = table.symbols.count
         result = _intern(table, name, left_length + right_length)
         result.first_seen = min(result.first_seen, cast(u64, rank))
         table.results[rank] = result.value
 
         last = code_point(left + character_start(left, left_length - 1))
-        bit = _bridge_bit(_key(last, code_point(right)), table.bridge_bits)
-        table.bridges[bit >> 3] |= 1 << (bit & 7)
+        table.bridges.add(last, code_point(right), time)
+        parts = cast(pointer[u32], table.keys + rank)
+        if max(parts[0], parts[1]) < FIRST_COMPOUND and result.value == FIRST_COMPOUND + time:
+            table.bridges.add_first_pair(parts[0], parts[1], time)
         left = following
 
 
@@ -277,11 +202,11 @@ def _intern(table: MergeTable, name: pointer[u8], length: isize) -> pointer[Entr
 
 @cfunc
 def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
-    """Try to place every pair. Each attempt has another multiplier, and each fourth more room."""
+    """Try to place every pair. Each attempt has another multiplier, and each eighth more room."""
     pairs = address(table.pairs)
     count: isize = pairs.merge_count
-    pairs.bits = highest_bit(count * 3 // 2 + 8) + 1 + attempt // 4
-    pairs.multiplier = (2 * attempt + 1) * MIX
+    pairs.bits = highest_bit(count * 3 // 2 + 256) + 1 + attempt // 8
+    pairs.multiplier = scramble(attempt + 1) | 1
     slot_count = cast(isize, 1) << pairs.bits
     bucket_count = slot_count // 4
     pairs.slots = cast(pointer[u64], table.slots.reserve(8 * slot_count + bucket_count))
@@ -294,9 +219,12 @@ def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
     sizes, nexts = firsts + bucket_count, firsts + 2 * bucket_count
     largest: u32 = 0
     for rank in range(count):
-        bucket = _bucket(pairs, table.keys[rank] * pairs.multiplier)
+        hashed: u64 = table.keys[rank] * pairs.multiplier
+        bucket = _bucket(pairs, hashed)
         link = firsts + bucket
         while link[0] and table.keys[link[0] - 1] != table.keys[rank]:
+            if (table.keys[link[0] - 1] * pairs.multiplier ^ hashed) >> (64 - pairs.bits) == 0:
+                return False  # no pilot could part these two
             link = nexts + link[0] - 1
         if link[0] == 0:
             link[0] = rank + 1

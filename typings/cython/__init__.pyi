@@ -27,6 +27,7 @@ class _Nogil(AbstractContextManager[None, None]):
 int: TypeAlias = builtins.int
 bint: TypeAlias = builtins.int
 longlong: TypeAlias = builtins.int
+schar: TypeAlias = builtins.int
 double: TypeAlias = float
 void: TypeAlias = None
 p_const_void: TypeAlias = pointer[Any]

@@ -1,8 +1,6 @@
 """Validating and decoding UTF-8 without the GIL.
 
 Separators are ASCII, so a text is valid if its words are: callers check each distinct word once.
-The validator is a state machine with one 64-bit row for each byte. A state is a bit offset into
-the row, and the 6 bits there are the next state.
 """
 
 import cython
@@ -14,60 +12,86 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     load64,
     u8,
     u32,
-    u64,
+    unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.libc.string import memcmp, memcpy
+from cython.cimports.libc.string import memcmp, memcpy, memset
 
 from bpe_cli.errors import TextError
 
-INVALID = declare(cython.const[u64], 0)
-COMPLETE = declare(cython.const[u64], 6)
-TRANSITIONS = declare(cython.ulonglong[256])
 FROM_ONE = declare(cython.uint[16], range(1, 17))  # as data, since GCC adds constants one by one
-
-
-@cfunc
-def _fill_transitions() -> fallible:
-    needs_1, needs_2, needs_3, after_e0, after_ed, after_f0, after_f4 = range(12, 54, 6)
-    byte: isize
-    for state, first, last, following in [  # Table 3-7 of the Unicode standard
-        (COMPLETE, 0x00, 0x7F, COMPLETE),
-        (COMPLETE, 0xC2, 0xDF, needs_1),
-        (COMPLETE, 0xE0, 0xE0, after_e0),
-        (COMPLETE, 0xE1, 0xEC, needs_2),
-        (COMPLETE, 0xED, 0xED, after_ed),
-        (COMPLETE, 0xEE, 0xEF, needs_2),
-        (COMPLETE, 0xF0, 0xF0, after_f0),
-        (COMPLETE, 0xF1, 0xF3, needs_3),
-        (COMPLETE, 0xF4, 0xF4, after_f4),
-        (needs_1, 0x80, 0xBF, COMPLETE),
-        (needs_2, 0x80, 0xBF, needs_1),
-        (needs_3, 0x80, 0xBF, needs_2),
-        (after_e0, 0xA0, 0xBF, needs_1),
-        (after_ed, 0x80, 0x9F, needs_1),
-        (after_f0, 0x90, 0xBF, needs_2),
-        (after_f4, 0x80, 0x8F, needs_2),
-    ]:
-        bits: u64 = following << state
-        for byte in range(first, last + 1):
-            TRANSITIONS[byte] |= bits
-
-
-_fill_transitions()
+INVALID = "invalid UTF-8; this is not text, or is in another encoding"
 
 
 def check_utf8(text: pointer[u8], start: isize, end: isize) -> fallible:
-    state: u64 = COMPLETE
-    while start < end and state != INVALID:
-        stop = min(start + 16, end)
-        if state == COMPLETE and _sixteen_ascii(text + start):
-            start = stop
-        while start < stop and state != INVALID:
-            state = TRANSITIONS[text[start]] >> state & 63
-            start += 1
-    if state != COMPLETE:
-        raise TextError("invalid UTF-8; this is not text, or is in another encoding", start - 1)
+    if start < end and _continues(text[start]):
+        raise TextError(INVALID, start)
+    runs_on = _continues(text[end])  # what follows could complete a character that is cut short
+    for first in range(start, end, 16):
+        if unlikely(_any_malformed(text + first) or (runs_on and end - first < 20)):
+            # The fault may lie past the end, so look again with zeros there.
+            alone = declare(cython.uchar[20])
+            memset(alone, 0, 20)
+            memcpy(alone, text + first, min(end - first, 20))
+            for i in range(16):
+                if _is_malformed(alone + i):
+                    raise TextError(INVALID, first + i + (alone[i] < 0x80))
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _any_malformed(text: pointer[u8]) -> cython.bint:
+    """Of the characters that start in the next 16 bytes."""
+    if _sixteen_ascii(text) and text[16] < 0x80:
+        return False
+    flags = declare(cython.uchar[16])
+    for i in range(16):  # compilers make this a vector loop
+        flags[i] = _is_malformed(text + i)
+    return load64(flags) | load64(flags + 8) != 0
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _is_malformed(text: pointer[u8]) -> u8:
+    """Whether a character starts here with too few or too many bytes, or outside Unicode."""
+    first, second = text[0], text[1]
+    has_2, has_3, has_4 = _from(first, 0xC0), _from(first, 0xE0), _from(first, 0xF0)
+    wrong: u8 = ~_continues(first) & (_continues(second) ^ has_2)
+    wrong |= has_2 & (_continues(text[2]) ^ has_3) | has_3 & (_continues(text[3]) ^ has_4)
+    wrong |= has_4 & _continues(text[4])
+    # Overlong forms, surrogates and numbers past U+10FFFF: table 3-7 of the Unicode standard.
+    wrong |= has_2 ^ _from(first, 0xC2) | _from(first, 0xF5)
+    wrong |= _is(first, 0xE0 | _from(second, 0xA0) & 0x0D)
+    return wrong | _is(first, 0xF0 | _from(second, 0x90) & 0x04)
+
+
+# These three answer with eight bits, as a vector comparison does.
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _continues(byte: u8) -> u8:
+    return -cast(u8, cast(cython.schar, byte) < -64)  # 10xxxxxx
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _from(byte: u8, least: u8) -> u8:
+    return -cast(u8, byte >= least)
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _is(byte: u8, other: u8) -> u8:
+    return -cast(u8, byte == other)
 
 
 @cfunc
@@ -90,7 +114,7 @@ def character_length(first_byte: u8) -> isize:
 
 def character_start(text: pointer[u8], inside: isize) -> isize:
     """Where the character that holds byte `inside` begins."""
-    while text[inside] & 0xC0 == 0x80:
+    while _continues(text[inside]):
         inside -= 1
     return inside
 

@@ -20,10 +20,10 @@ def compiled(merges, scheme="chars"):
     return Segmentation.of(Model(Codes(SCHEMES[scheme], lines.encode())))
 
 
-def with_dropout(segmentation, text, probability, seed=0, first_line=0):
-    chain, encoder = segmentation.dropout_chain()
-    encoder.start_block(probability, seed, first_line)
-    return Segmenter(segmentation.scanner, chain).segment_text(text, None)
+def with_dropout(segmentation, text, probability, seed=0, first_line=0, cache=None):
+    chain, dice = segmentation.dropout_chain()
+    dice.start_block(probability, seed, first_line)
+    return Segmenter(segmentation.scanner, chain).segment_text(text, cache)
 
 
 def both_encoders(segmentation, text):
@@ -35,6 +35,17 @@ def both_encoders(segmentation, text):
 @given(data=st.data())
 def test_both_equal_the_naive_encoder(scheme, data):
     text, merges = data.draw(texts_and_merges(ALPHABETS, scheme))
+    assert both_encoders(compiled(merges, scheme), text) == {naive.segment(text, merges, scheme)}
+
+
+@pytest.mark.parametrize("scheme", ["chars", "paper"])
+@given(texts(["abcdefgh", "abc", "aaabbbcccdddeeeя\x7f▁"]), st.integers(0, 99), st.randoms())
+def test_sure_pairs_change_nothing(scheme, text, moved, random):
+    """Learned merges make many pairs sure. One is out of its place, so codes may be ill-formed."""
+    merges = naive.learn(naive.count(text * 2), 40, scheme=scheme)
+    if moved < len(merges):
+        merges.insert(random.randrange(len(merges)), merges.pop(moved))
+    text += " " + text[::-1].replace("\ufeff", "")
     assert both_encoders(compiled(merges, scheme), text) == {naive.segment(text, merges, scheme)}
 
 
@@ -92,3 +103,18 @@ def test_dropout_draws_alike_in_lockstep_and_in_a_tournament(case, seed, probabi
             with_dropout(segmentation, word + "x" * n, probability, seed) for n in (1, 250)
         )
         assert long.startswith(short)
+
+
+@pytest.mark.parametrize("scheme", ["chars", "paper", "gpt2"])
+@given(texts(["a", "ab", "ab1"]), st.integers(0, 2**64 - 1), st.sampled_from([0.02, 0.1, 0.4]))
+def test_a_cache_of_lucky_words_changes_no_dropout(scheme, text, seed, probability):
+    merges = naive.learn(
+        naive.count(text * 2), 12, scheme="paper" if scheme == "paper" else "chars"
+    )
+    merges = [merge for merge in merges if scheme != "gpt2" or naive.MARK not in merge[1]]
+    segmentation, cache = compiled(merges, scheme), Cache(1000, 1000)
+    with_dropout(segmentation, text, 0, cache=cache)
+    text = "\n".join([text] * 5)
+    expected = with_dropout(segmentation, text, probability, seed)
+    assert with_dropout(segmentation, text, probability, seed, cache=cache) == expected
+    assert with_dropout(segmentation, text, probability, seed, cache=Cache(99, 99)) == expected

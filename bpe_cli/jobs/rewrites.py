@@ -68,15 +68,15 @@ def segment(
     unexpected_mark: str = "",
     inspect: BlockWorker = lambda block: None,
 ) -> None:
-    cache = None if dropout else new_cache(sum(source.size or 0 for source in text.inputs))
+    cache = new_cache(sum(source.size or 0 for source in text.inputs))
 
     def new_worker() -> BlockWorker:
-        chain, encoder = segmentation.dropout_chain() if dropout else (segmentation.chain(), None)
+        chain, dice = segmentation.dropout_chain() if dropout else (segmentation.chain(), None)
         segmenter = Segmenter(segmentation.scanner, chain)
 
         def work(block: Block) -> None:
-            if dropout and encoder:
-                encoder.start_block(dropout.probability, dropout.seed, block.lines_before)
+            if dropout and dice:
+                dice.start_block(dropout.probability, dropout.seed, block.lines_before)
             segmenter.segment_block(block.text, block.output, cache)
             inspect(block)
 

@@ -11,7 +11,7 @@ cdef enum:
 
 # One word in a WordTable.
 cdef struct Entry:
-    u64 first_seen  # where it first occurred: a byte offset in a text, or a rank in codes
+    u64 first_seen  # a byte offset in a text, or a rank in codes; for dropout's cache, see Dice
     u64 value       # a count, a symbol or the length of a cached output
     u32 length
     u8 text[1]      # really `length` bytes, then any cached output
@@ -106,6 +106,14 @@ cdef struct Neighbours:
     u32 right
     u32 place
     u32 key
+
+
+# A line of a block, as dropout goes through it.
+cdef struct Place:
+    u64 line
+    u64 seed
+    isize start
+    isize searched  # it has no end before this offset
 
 
 cdef enum:

@@ -106,6 +106,7 @@ class WordTable:
         hashed: u32,
         output: pointer[u8],
         output_length: isize,
+        first_seen: u64,
     ) -> pointer[Entry]:
         """Find the word, or add it with `output` after its text. There must be room."""
         entry = cast(pointer[Entry], NULL)
@@ -114,7 +115,7 @@ class WordTable:
             offset = self.arena.size
             entry = cast(pointer[Entry], self.arena.data + offset)
             prefetch(self.arena.data + offset + 1024)
-            entry.first_seen = UINT64_MAX
+            entry.first_seen = first_seen
             entry.value = output_length
             entry.length = length
             memcpy(entry.text, text, length)
@@ -129,7 +130,7 @@ class WordTable:
         """Find the word, or add it with the value 0."""
         _reserve_entries(self, 1, length)
         _reserve_slots(self, 1)
-        return self.insert(text, length, _hash(text, length), NULL, 0)
+        return self.insert(text, length, _hash(text, length), NULL, 0, UINT64_MAX)
 
     def add_all(self, batch: pointer[Batch]) -> fallible:
         """`add` each word of the batch. Its misses are the words that were new."""
@@ -142,7 +143,7 @@ class WordTable:
             i = batch.misses[miss]
             start = batch.starts[i]
             batch.entries[i] = self.insert(
-                batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0
+                batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0, UINT64_MAX
             )
 
     def entry_at(self, reference: u32) -> pointer[Entry]:

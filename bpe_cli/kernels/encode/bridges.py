@@ -15,7 +15,15 @@ result, so it also tells which symbol that is.
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import FIRST_COMPOUND, GAP, MARKED
-from cython.cimports.bpe_cli.kernels.base.machine import MIX, highest_bit, isize, load64, u8, u32, u64
+from cython.cimports.bpe_cli.kernels.base.machine import (
+    MIX,
+    highest_bit,
+    isize,
+    load64,
+    u8,
+    u32,
+    u64,
+)
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.libc.string import memset
 
@@ -60,7 +68,7 @@ class Bridges:
         """List the cells that have a cut after them, and return how many there are.
 
         The first cell and the last must be GAPs, and both are listed. Sure pairs may be merged on
-        the way, which moves the later `symbols` and `ends` up. `cuts` needs 2 * `count` + 16 places.
+        the way, which moves later `symbols` and `ends` up. `cuts` needs 2 * `count` + 16 places.
         """
         letters = cast(pointer[u8], cuts + count + 2)
         if 8 * _spell_as_letters(symbols, count, self.first_mark, letters) < count:

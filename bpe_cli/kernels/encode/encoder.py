@@ -4,23 +4,21 @@ Both spell every piece into one array of cells, merge there, and read the units 
 are left. They differ only in how they merge.
 """
 
-import math
-
 import cython
 from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     ENDS_WORD,
     GAP,
     GONE,
-    LF,
     LONE_MARK,
     PROTECTED,
     SPACE,
     Span,
 )
-from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, scramble, u32, u64
+from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.encode.alphabet import room_to_spell
+from cython.cimports.bpe_cli.kernels.encode.dice import Dice
 from cython.cimports.bpe_cli.kernels.encode.lockstep import DropoutLockstep, Lockstep
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
 from cython.cimports.bpe_cli.kernels.split.spans import Cutter, Spans
@@ -112,43 +110,21 @@ class Encoder(Cutter):
 @final
 @cclass
 class DropoutEncoder(Encoder):
-    """Skips merges at random: BPE-dropout (Provilkov et al., 2020).
+    """Skips merges at random, as its Dice say."""
 
-    A piece's random numbers come from the seed, its line number and its offset in the line, so they
-    do not depend on how the text is divided among threads. It must be given every word in order.
-    """
-
+    dice: Dice
     dropping: DropoutLockstep
-    seed: u64
-    line: u64
-    line_start: isize
-    position: isize
 
-    def __init__(self, table: MergeTable) -> None:
+    def __init__(self, table: MergeTable, dice: Dice) -> None:
         Encoder.__init__(self, table)
+        self.dice = dice
         self.lockstep = self.dropping = DropoutLockstep(table)
-
-    def start_block(self, dropout: cython.double, seed: u64, first_line: u64) -> None:
-        self.dropping.tournament.skip_below = math.ceil(dropout * 2**53)
-        self.seed = scramble(seed)
-        self.line = first_line
-        self.line_start = self.position = 0
 
     @cfunc
     @nogil
     @exceptval(-1)
     def _spell(self, spans: Spans) -> fallible:
         Encoder._spell(self, spans)
+        self.dropping.tournament.skip_below = self.dice.skip_below
         states = self.dropping.expect_pieces(self.piece_ends, spans.count)
-        line_seed = scramble(self.seed + self.line)
-        first: isize = 1
-        for i in range(spans.count):
-            piece = spans.items + i
-            for position in range(self.position, piece.start):
-                if spans.text[position] == LF:
-                    self.line += 1
-                    self.line_start = position + 1
-                    line_seed = scramble(self.seed + self.line)
-            self.position = piece.end
-            states[first] = scramble(line_seed + (piece.start - self.line_start))
-            first = self.piece_ends[i] + 1
+        self.dice.deal(spans, self.piece_ends, states)

@@ -16,7 +16,7 @@ Finding the least key takes time in proportion to the width, so longer runs go t
 """
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     GONE,
     LANE_BITS,
@@ -99,11 +99,9 @@ class Lockstep:
         return self.cell_count
 
     def find_runs(self, ends: pointer[u32]) -> isize:
-        """List those that are still to be merged, rank their pairs, and return how many there are."""
+        """List those that are still to be merged, rank their pairs, and return their number."""
         runs, cuts = self.runs, self.ranks
-        cut_count = self.table.bridges.find_cuts(
-            self.symbols, ends, self.cell_count, cuts
-        )
+        cut_count = self.table.bridges.find_cuts(self.symbols, ends, self.cell_count, cuts)
         self.cell_count = cuts[cut_count - 1] + 1
         found: isize = 0
         for i in range(1, cut_count):
@@ -188,6 +186,8 @@ class DropoutLockstep(Lockstep):
     def merge_long(self, run: Run) -> fallible:
         self.tournament.random_state = self.random_states[run.start]
         Lockstep.merge_long(self, run)
+        draw(address(self.tournament.random_state))  # as `_draw` does at the end
+        self.random_states[run.start] = self.tournament.random_state
 
     def choose_pairs(self, racers: pointer[Racer], count: isize, width: isize) -> isize:
         kept: isize = 0

@@ -113,6 +113,8 @@ class Segmenter:
                 memset(batch.entries, 0, batch.count * cython.sizeof(batch.entries[0]))
             else:
                 table.find_all(batch)
+                if self.chain.dice is not None:
+                    self.chain.dice.miss_unlucky(batch)
             if batch.miss_count:
                 self._segment_misses()
             if batch.count:
@@ -179,13 +181,12 @@ class Segmenter:
             i = batch.misses[miss]
             length: isize = batch.ends[i] - batch.starts[i]
             output_length: isize = bounds[miss + 1] - bounds[miss] - self.chain.writer.spacing
-            if (
-                length <= LONGEST_CACHED_WORD
-                and output_length <= LONGEST_CACHED_OUTPUT
-                and table.has_room(1, length + output_length)
-            ):
+            if length > LONGEST_CACHED_WORD or output_length > LONGEST_CACHED_OUTPUT:
+                continue
+            draws: isize = 0 if self.chain.dice is None else self.chain.dice.lucky_draws(miss)
+            if draws >= 0 and table.has_room(1, length + output_length):
                 word, output = batch.text + batch.starts[i], self.chain.written.data + bounds[miss]
-                table.insert(word, length, batch.hashes[i], output, output_length)
+                table.insert(word, length, batch.hashes[i], output, output_length, draws)
 
 
 @cfunc

@@ -36,5 +36,6 @@ PairHash: Any
 Run: Any
 Racer: Any
 Neighbours: Any
+Place: Any
 Pair: Any
 Candidate: Any

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from support import ROUNDS
 
 from bpe_cli.cli.program import program
+from bpe_cli.jobs import counts
+from bpe_cli.learning import sequence
 from bpe_cli.streams import blocks
 
 PLAIN_ALPHABETS = ["ab", "abc", "abcdefgh", "aäяб日本😀"]
@@ -36,7 +38,11 @@ class Runner:
     def __call__(self, *arguments, text):
         Path("input").write_bytes(text.encode() if isinstance(text, str) else text)
         common = ["-i", "input", "-o", "output", "--num-workers", self.workers]
-        with mock.patch.object(blocks, "BLOCK_BYTES", self.block_bytes):
+        with (
+            mock.patch.object(blocks, "BLOCK_BYTES", self.block_bytes),
+            mock.patch.object(counts, "TASK_BYTES", 32 * self.block_bytes),
+            mock.patch.object(sequence, "LEAST_SHARD_BYTES", self.block_bytes),
+        ):
             status = program.main([*map(str, [*arguments, *common])], standalone_mode=False)
         return status or Path("output").read_bytes().decode()
 

@@ -9,7 +9,7 @@ from bpe_cli.analysis.stats import require_words
 from bpe_cli.errors import BpeError, TextError
 from bpe_cli.jobs.counts import count_units, count_words_and_lines
 from bpe_cli.jobs.runner import Job, Text
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import add_counts, count_characters, count_tokens, count_types
 from bpe_cli.kernels.count.frequency_list import FrequencyList
 from bpe_cli.kernels.scan.scanner import Scanner
@@ -69,7 +69,7 @@ def compare(
     return [meter.costs(total) for meter in meters]
 
 
-def _read(text: Text, models: Sequence[Model], job: Job) -> tuple[Size, list[WordTable]]:
+def _read(text: Text, models: Sequence[Model], job: Job) -> tuple[Size, list[WordList]]:
     """The text's size, and its words as each model finds them."""
     kinds: list[Callable[[bool], Scanner]]
     kinds = list(dict.fromkeys([Scanner, *(model.scheme.scanner for model in models)]))
@@ -93,7 +93,7 @@ class _Meter:
         self._rows: list[Row] = []
         self._all_units = WordTable()
 
-    def add(self, name: str, size: Size, words: WordTable, workers: int) -> None:
+    def add(self, name: str, size: Size, words: WordList, workers: int) -> None:
         units = count_units(words, self._segmentation, workers)
         self._rows.append(self._row(name, size, units))
         add_counts(self._all_units, units)

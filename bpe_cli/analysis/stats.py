@@ -9,7 +9,7 @@ from bpe_cli.errors import BpeError
 from bpe_cli.formats.vocabulary import most_frequent
 from bpe_cli.jobs.counts import count_units, count_words
 from bpe_cli.jobs.runner import Job, Text
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.count.counts import count_frequent, count_tokens
 from bpe_cli.model.codes import Codes
 from bpe_cli.model.model import Model
@@ -35,15 +35,15 @@ class Row(NamedTuple):
 class Candidate(NamedTuple):
     name: str
     merges: int | None
-    segmentation: Callable[[], Segmentation] | None  # None leaves the words as they are
+    segmentation: Callable[[], Segmentation]
 
 
-def _baselines(model: Model, train: WordTable, shortlist: int) -> list[Candidate]:
+def _baselines(model: Model, train: WordList, shortlist: int) -> list[Candidate]:
     unmerged = Model(Codes(CHARS), model.separator)
     ngrams = partial(Segmentation.into_ngrams, unmerged)
     lengths = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
     return [
-        Candidate("words", None, None),
+        Candidate("words", None, partial(Segmentation.into_pieces, unmerged)),
         *(Candidate(name, None, partial(ngrams, length)) for name, length in lengths),
         Candidate(
             f"bigrams, shortlist {shortlist}",
@@ -57,7 +57,7 @@ def _bpe_candidate(name: str, model: Model) -> Candidate:
     return Candidate(f"BPE {name}", model.codes.size, partial(Segmentation.of, model))
 
 
-def require_words(words: WordTable, text: Text) -> None:
+def require_words(words: WordList, text: Text) -> None:
     if not words:
         raise BpeError(f"{text.name}: there are no words to measure")
 
@@ -80,11 +80,9 @@ def compare(
     words = count_tokens(train)
 
     def row_of(candidate: Candidate) -> Row:
-        train_units, test_units = train, test
-        if candidate.segmentation is not None:
-            segmentation = candidate.segmentation()
-            train_units = count_units(train, segmentation, 1)
-            test_units = None if test is None else count_units(test, segmentation, 1)
+        segmentation = candidate.segmentation()
+        train_units = count_units(train, segmentation, 1)
+        test_units = None if test is None else count_units(test, segmentation, 1)
         tokens = count_tokens(train_units)
         return Row(
             segmentation=candidate.name,

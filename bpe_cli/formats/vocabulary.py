@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 
 from bpe_cli.errors import BpeError, TextError
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import table_of
 from bpe_cli.kernels.count.frequency_list import FrequencyList
 from bpe_cli.kernels.formats.records import CSV_ADVICE, VocabularyParser
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.inputs import Input
-from bpe_cli.streams.workers import interruptibly
+from bpe_cli.streams.workers import interruptibly, run_in_order
+
+LINES_PER_TASK = 1 << 12
 
 
 def read_units(
@@ -43,10 +45,11 @@ def read_entries(sources: Sequence[Input]) -> list[tuple[str, int]]:
     return FrequencyList(read_units(sources)).entries() if sources else []
 
 
-def most_frequent(counts: WordTable, limit: int) -> WordTable:
+def most_frequent(counts: WordList, limit: int) -> WordTable:
     return table_of(word for word, _ in FrequencyList(counts).entries(limit))
 
 
-def write_vocabulary(counts: WordTable, write: Callable[[bytes], object]) -> None:
-    for lines in interruptibly(lambda: FrequencyList(counts)).lines():
-        write(lines)
+def write_vocabulary(counts: WordList, write: Callable[[bytes], object], workers: int) -> None:
+    listed = interruptibly(lambda: FrequencyList(counts))
+    firsts = range(0, len(counts), LINES_PER_TASK)
+    run_in_order(firsts, lambda: lambda first: listed.lines(first, LINES_PER_TASK), write, workers)

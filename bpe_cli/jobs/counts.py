@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from bpe_cli.jobs.runner import BlockWorker, Job, Text, process_blocks
-from bpe_cli.kernels.base.table import WordTable
-from bpe_cli.kernels.count.counts import WordCounter, add_counts
+from bpe_cli.kernels.base.table import WordList, WordTable
+from bpe_cli.kernels.count.counts import WordCounter, add_counts, add_known
 from bpe_cli.kernels.count.unit_counter import UnitCounter
 from bpe_cli.kernels.formats.records import parse_word_counts
 from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.streams.blocks import Block
-from bpe_cli.streams.workers import interruptibly, run_in_order
+from bpe_cli.streams.workers import map_in_order, run_in_order
 
 if TYPE_CHECKING:  # `vocab` starts sooner without the encoders
     from bpe_cli.model.segmentation import Segmentation
@@ -21,13 +21,13 @@ LEAST_WORKER_BYTES = 4 << 20
 TASK_BYTES = 1 << 19
 
 
-def count_words(text: Text, scanner: Scanner, job: Job, unexpected_mark: str = "") -> WordTable:
+def count_words(text: Text, scanner: Scanner, job: Job, unexpected_mark: str = "") -> WordList:
     return count_words_and_lines(text, [scanner], job, unexpected_mark)[0][0]
 
 
 def count_words_and_lines(
     text: Text, scanners: Sequence[Scanner], job: Job, unexpected_mark: str = ""
-) -> tuple[list[WordTable], int]:
+) -> tuple[list[WordList], int]:
     """The words that each scanner finds, in one reading, and the number of lines."""
     tallies = [_Tally(job.workers) for _ in scanners]
 
@@ -45,11 +45,11 @@ def count_words_and_lines(
         return work
 
     lines = process_blocks(text, new_worker, job, unexpected_mark=unexpected_mark)
-    return [tally.total() for tally in tallies], lines
+    return [tally.listed() for tally in tallies], lines
 
 
 def count_units(
-    words: WordTable, segmentation: "Segmentation", workers: int, *, skip_protected: bool = False
+    words: WordList, segmentation: "Segmentation", workers: int, *, skip_protected: bool = False
 ) -> WordTable:
     """What counting the segmented text would give, perhaps without glossary matches."""
     tally = _Tally(workers)
@@ -69,6 +69,7 @@ class _Tally:
     """
 
     def __init__(self, workers: int) -> None:
+        self._workers = workers
         self._share_bytes = max(ALL_WORKERS_BYTES // workers, LEAST_WORKER_BYTES)
         self._shares: list[WordTable] = []
         self._total = WordTable()
@@ -89,11 +90,38 @@ class _Tally:
         return own_table
 
     def total(self) -> WordTable:
-        while self._shares:
-            interruptibly(lambda: self._hand_in(self._shares.pop()))
-        return self._total
+        return self._add_up(1)[0]
+
+    def listed(self) -> WordList:
+        """The total without its index, which lets all workers share the last addition."""
+        *others, largest = self._add_up(2)
+        words = largest.unindexed(sum(table.size for table in others))
+        tasks = ((table, *bounds) for table in others for bounds in table.partition(TASK_BYTES))
+
+        def add(task: tuple[WordTable, int, int]) -> WordList:
+            return add_known(largest, *task)
+
+        run_in_order(tasks, lambda: add, words.extend, self._workers)
+        return words
+
+    def _add_up(self, most: int) -> list[WordTable]:
+        """Add the tables in pairs, until at most so many are left. The largest comes last."""
+        tables = [table for table in self._shares if table] + [self._total] * bool(self._total)
+        self._shares, self._total = [], WordTable()
+        while len(tables) > most:
+            pairs = [tables[first : first + 2] for first in range(0, len(tables), 2)]
+            tables = map_in_order(_added, pairs, self._workers)
+        return sorted(tables, key=len) or [WordTable()]
 
     def _hand_in(self, table: WordTable) -> None:
         with self._lock:
-            smaller, self._total = sorted([self._total, table], key=len)
-            add_counts(self._total, smaller)
+            self._total = _added([self._total, table])
+
+
+def _added(tables: list[WordTable]) -> WordTable:
+    """The largest, with the others added to it. The list is emptied, to free them."""
+    tables.sort(key=len)
+    total = tables.pop()
+    while tables:
+        add_counts(total, tables.pop())
+    return total

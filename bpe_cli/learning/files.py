@@ -36,5 +36,5 @@ def learn_to_files(
         for vocabulary, output in zip(vocabularies, outputs[codes_path is not None :], strict=True):
             from bpe_cli.formats.vocabulary import write_vocabulary
 
-            write_vocabulary(vocabulary, output.write)
+            write_vocabulary(vocabulary, output.write, job.workers)
     return recipe.start._replace(codes=codes)

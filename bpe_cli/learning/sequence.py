@@ -4,23 +4,27 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.learn.chooser import PairQueue
-from bpe_cli.kernels.learn.corpus import Corpus, Packer
+from bpe_cli.kernels.learn.corpus import Corpus
 from bpe_cli.kernels.learn.learner import Learner
 from bpe_cli.kernels.learn.pairs import PairIndex
+from bpe_cli.kernels.learn.shard import Packer, Shard
 from bpe_cli.learning.recipe import Recipe
 from bpe_cli.model.codes import Codes
-from bpe_cli.streams.workers import interruptibly
+from bpe_cli.streams.workers import interruptibly, map_in_order, run_in_order
 
 if TYPE_CHECKING:
     from bpe_cli.learning.entries import Characters
+
+LEAST_SHARD_BYTES = 1 << 20
+MOST_SHARDS = 16  # of one list of words: joining them is for one thread
 
 
 class Development(NamedTuple):
     """One language's development text, for parity."""
 
-    pieces: WordTable
+    pieces: WordList
     units: int  # before any new merge
 
 
@@ -29,9 +33,10 @@ class MergeSequence:
 
     def __init__(
         self,
-        languages: Sequence[WordTable],
+        languages: Sequence[WordList],
         occurrence: int,
         recipe: Recipe,
+        workers: int,
         developments: Sequence[Development] = (),
     ) -> None:
         """One occurrence of a word counts `occurrence`. Only parity has several languages."""
@@ -39,6 +44,7 @@ class MergeSequence:
         self.entries: list[bytes] = []  # the same and the characters, for an inventory
         self.min_frequency = max(recipe.options.min_frequency, 1)
         self._occurrence = occurrence
+        self._workers = workers
         self._known = known = recipe.start.codes
         self._transliteration = letters = recipe.transliteration
         self._table = known.table()
@@ -49,13 +55,11 @@ class MergeSequence:
 
         alphabet = known.scheme.alphabet(letters.respelling if letters else {})
         start = self._table if known.lines else None
-        packer = Packer(self._corpus, alphabet, start, known.scheme.ties_to_first)
-        for words in languages:
-            interruptibly(partial(packer.pack, words))
+        self._new_packer = partial(Packer, alphabet, start, known.scheme.ties_to_first)
+        self._pack(languages, 0)
         # How many distinct symbols the words start as.
         self.alphabet_size = len(self._corpus.symbols()) if recipe.options.total_symbols else 0
-        for text in developments:
-            interruptibly(partial(packer.pack, text.pieces))
+        self._pack([text.pieces for text in developments], len(languages))
 
     def extend(self, count: int) -> list[tuple[bytes, int]]:
         """Learn up to `count` more merges."""
@@ -72,6 +76,20 @@ class MergeSequence:
         if self._transliteration:
             lines = self._transliteration.both_spellings(lines, self._known.lines.split(b"\n"))
         return self._known._replace(lines=self._known.lines + b"\n".join([*lines, b""]))
+
+    def _pack(self, parts: Sequence[WordList], first_part: int) -> None:
+        shares = min(self._workers, MOST_SHARDS)
+        step = max(sum(words.size for words in parts) // shares, LEAST_SHARD_BYTES)
+        tasks = (
+            (part, words, *bounds)
+            for part, words in enumerate(parts, first_part)
+            for bounds in words.partition(step)
+        )
+
+        def pack(task: tuple[int, WordList, int, int]) -> tuple[int, Shard]:
+            return task[0], self._new_packer().pack(*task[1:])
+
+        run_in_order(tasks, lambda: pack, lambda done: self._corpus.add(*done), self._workers)
 
     def _learn(self, count: int) -> list[tuple[bytes, int, int]]:
         learner = self._learner = self._learner or self._new_learner()
@@ -91,7 +109,8 @@ class MergeSequence:
         least_count = min(self.min_frequency * self._occurrence, 2**64 - 1)
         languages = len(self._development_units)
         # With parity even the rarest pair may be merged, because another language chose it.
-        index = PairIndex(self._corpus, self._table.namer(), 1 if languages else least_count)
+        least_indexed = 1 if languages else least_count
+        index = PairIndex(self._corpus, self._table.namer(), least_indexed)
         new_queue = partial(PairQueue, index, least_count, self._known.scheme.ties_to_first)
         parity = None
         if languages:
@@ -105,4 +124,6 @@ class MergeSequence:
 
             self._characters = Characters(index, self._known, least_count, parity)
             keep_boundaries(index, self._known.split_digits)
+        shards = self._corpus.plan_positions(least_indexed)
+        map_in_order(self._corpus.list_positions, shards, self._workers)
         return Learner(index, parity or new_queue())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bpe_cli.errors import BpeError, TextError
 from bpe_cli.jobs.counts import count_units, count_words, count_words_and_lines
 from bpe_cli.jobs.runner import Job, Text
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.count.counts import count_tokens
 from bpe_cli.learning.goals import merge_symbols, merge_to_ids, merge_to_size
 from bpe_cli.learning.recipe import DEFAULT_SYMBOLS, Recipe
@@ -27,7 +27,7 @@ def learn(recipe: Recipe, job: Job) -> Codes:
     return _reach_goal(sequence, counts, recipe, job)
 
 
-def learn_jointly(recipe: Recipe, job: Job) -> tuple[Codes, list[WordTable]]:
+def learn_jointly(recipe: Recipe, job: Job) -> tuple[Codes, Sequence[WordList]]:
     """The codes, and the vocabulary of each input when segmented with them."""
     counts = [_count(text, recipe.start, job) for text in recipe.text.each_input()]
     codes = _reach_goal(_start(counts, recipe, job), counts, recipe, job)
@@ -41,7 +41,7 @@ def learn_jointly(recipe: Recipe, job: Job) -> tuple[Codes, list[WordTable]]:
     return codes, vocabularies
 
 
-def _count(text: Text, model: Model, job: Job) -> WordTable:
+def _count(text: Text, model: Model, job: Job) -> WordList:
     words = count_words(text, model.scanner(), job, model.unexpected_mark)
     if not words:
         raise BpeError(
@@ -50,26 +50,26 @@ def _count(text: Text, model: Model, job: Job) -> WordTable:
     return words
 
 
-def _start(counts: Sequence[WordTable], recipe: Recipe, job: Job) -> MergeSequence:
+def _start(counts: Sequence[WordList], recipe: Recipe, job: Job) -> MergeSequence:
     splitting = Segmentation.into_pieces(recipe.start)
 
-    def pieces_of(words: WordTable) -> WordTable:
+    def pieces_of(words: WordList) -> WordList:
         if not splitting.before:
             return words
         return count_units(words, splitting, job.workers, skip_protected=True)
 
     if not recipe.options.parity:
         words, occurrence = weigh(counts, recipe.options.temperature)
-        return MergeSequence([pieces_of(words)], occurrence, recipe)
+        return MergeSequence([pieces_of(words)], occurrence, recipe, job.workers)
     merging = Segmentation.of(recipe.start)
     developments = [
         Development(pieces_of(words), count_tokens(count_units(words, merging, job.workers)))
         for words in _count_parallel(recipe.development, recipe.start, job)
     ]
-    return MergeSequence(list(map(pieces_of, counts)), 1, recipe, developments)
+    return MergeSequence(list(map(pieces_of, counts)), 1, recipe, job.workers, developments)
 
 
-def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordTable]:
+def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordList]:
     counts, lengths = [], []
     for text in texts.each_input():
         (words,), lines = count_words_and_lines(text, [model.scanner()], job)
@@ -86,7 +86,7 @@ def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordTable]:
 
 
 def _reach_goal(
-    sequence: MergeSequence, counts: Sequence[WordTable], recipe: Recipe, job: Job
+    sequence: MergeSequence, counts: Sequence[WordList], recipe: Recipe, job: Job
 ) -> Codes:
     options, model = recipe.options, recipe.start
     if options.vocab_size is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import add_counts, count_characters
 from bpe_cli.streams.workers import interruptibly
 
@@ -11,7 +11,7 @@ WEIGHT_ONE = 256  # temperature weights are whole multiples of 1/256, so counts 
 INPUT_STRIDE = 1 << 44  # keeps the first-seen offsets of separately counted inputs in order
 
 
-def weigh(counts: Sequence[WordTable], temperature: float = 1) -> tuple[WordTable, int]:
+def weigh(counts: Sequence[WordList], temperature: float = 1) -> tuple[WordList, int]:
     """The sum, and what one occurrence in the largest input weighs in it."""
     if len(counts) == 1:
         return counts[0], 1

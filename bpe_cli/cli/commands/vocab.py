@@ -35,4 +35,4 @@ def command(
     files, job = FileSet(), options.new_job(num_workers)
     text = Text.checked(files.inputs(input_paths), columns, tabs_in_words, dict_input)
     with files.outputs(output_path) as (output,):
-        write_vocabulary(count_words(text, Scanner(tabs_in_words), job), output.write)
+        write_vocabulary(count_words(text, Scanner(tabs_in_words), job), output.write, job.workers)

@@ -9,4 +9,4 @@ cdef class KeyTable:
 
     cdef u32 find(self, u64 key) noexcept nogil
     cdef u32 add(self, u64 key) except 0 nogil
-    cdef fallible add_pairs(self, u32* symbols, isize count, u32 base, u32* numbers) except -1 nogil
+    cdef fallible add_all(self, u64* keys, isize count, u32* numbers) except -1 nogil

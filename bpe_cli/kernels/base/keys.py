@@ -12,8 +12,10 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     fallible,
     folded_product,
     isize,
+    prefetch,
     u32,
     u64,
+    unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.libc.string import memset
@@ -39,14 +41,28 @@ class KeyTable:
         slot = _slot(self, key)
         return slot[0] if slot[0] else _add_new(self, key, slot)
 
-    def add_pairs(
-        self, symbols: pointer[u32], count: isize, base: u32, numbers: pointer[u32]
-    ) -> fallible:
-        """Number each pair of adjacent symbols, as the key `left << 32 | right`, plus `base`."""
-        for i in range(count - 1):
-            key: u64 = cast(u64, symbols[i]) << 32 | symbols[i + 1]
-            slot = _slot(self, key)
-            numbers[i] = base + (slot[0] if slot[0] else _add_new(self, key, slot))
+    def add_all(self, keys: pointer[u64], count: isize, numbers: pointer[u32]) -> fallible:
+        """`add` a few hundred keys, whose cache misses then overlap."""
+        slots, known = cast(pointer[u32], self.slots.data), cast(pointer[u64], self.keys.data)
+        bits = self.slot_bits
+        for i in range(count):
+            numbers[i] = _home(keys[i], bits)
+            prefetch(slots + numbers[i])
+        for i in range(count):
+            numbers[i] = slots[numbers[i]]
+            prefetch(known + numbers[i])
+        for i in range(count):
+            if unlikely((known[numbers[i]] != keys[i]) | (numbers[i] == 0)):
+                numbers[i] = self.add(keys[i])
+                known = cast(pointer[u64], self.keys.data)
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _home(key: u64, bits: cython.int) -> u64:
+    return folded_product(key ^ HASH_KEY, MIX) * MIX >> (64 - bits)
 
 
 @cfunc
@@ -56,7 +72,7 @@ class KeyTable:
 def _slot(table: KeyTable, key: u64) -> pointer[u32]:
     slots = cast(pointer[u32], table.slots.data)
     keys = cast(pointer[u64], table.keys.data)
-    index: u64 = folded_product(key ^ HASH_KEY, MIX) * MIX >> (64 - table.slot_bits)
+    index = _home(key, table.slot_bits)
     while slots[index] and keys[slots[index]] != key:
         index = (index + 1) & ((cast(u64, 1) << table.slot_bits) - 1)
     return slots + index

@@ -16,6 +16,9 @@ cdef struct Entry:
     u32 length
     u8 text[1]      # really `length` bytes, then any cached output
 
+cdef enum:
+    ENTRY_HEADER = 20  # the bytes before the text
+
 
 cdef enum:
     BATCH_BYTES = 16384
@@ -117,7 +120,8 @@ cdef struct Place:
 
 
 cdef enum:
-    STRETCH_BITS = 7  # the learner's cells have one weight for each 2**STRETCH_BITS
+    STRETCH_BITS = 7
+    STRETCH = 1 << STRETCH_BITS  # the learner has one weight for so many cells
 
 # Two adjacent symbols, while learning.
 cdef struct Pair:
@@ -126,7 +130,13 @@ cdef struct Pair:
     u32 right
     u64 first  # its boundaries are positions[first : first + size]
     u32 size
-    u32 part   # of the Corpus
+    u32 move   # which Move of the current pass takes from it, or 0
+
+# One shard's share of a pair.
+cdef struct Share:
+    u64 count
+    u32 size  # later, where its next position is to be written
+    u32 pair
 
 # A pair in a PairQueue, with the count that it had when it was pushed.
 cdef struct Candidate:

@@ -10,11 +10,14 @@ up as one thread calls `insert`: an entry is complete before its slot is stored.
 Keys are never empty, and must lie in a Buffer, since they are read 16 bytes at a time.
 """
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
 
 import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import BATCH_BYTES, Batch, Entry
+from cython.cimports.bpe_cli.kernels.base.layouts import BATCH_BYTES, ENTRY_HEADER, Batch, Entry
 from cython.cimports.bpe_cli.kernels.base.machine import (
     MIX,
     fallible,
@@ -35,7 +38,6 @@ from cython.cimports.libc.string import memcpy, memset
 
 from bpe_cli.errors import BpeError
 
-HEADER = declare(cython.const[isize], 20)  # the bytes of an Entry before its text
 OVERHEAD = declare(cython.const[isize], 28)  # the header, and padding to a multiple of 8
 FIRST_ENTRY = declare(cython.const[isize], 24)
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
@@ -50,17 +52,13 @@ KEEP = declare(cython.uchar[32])
 memset(KEEP, 0xFF, 16)
 
 
-@final
 @cclass
-class WordTable:
-    def __init__(self, words: isize = 0, text_bytes: isize = 0) -> None:
-        """An empty table, with room to `insert` this much."""
+class WordList:
+    """The entries alone, for those who go through them and look nothing up."""
+
+    def __init__(self) -> None:
         self.count = 0
-        self.slot_bits = 0
-        self.slots = Buffer(bytes(8))
         self.arena = Buffer(bytes(FIRST_ENTRY))
-        _reserve_entries(self, words, text_bytes)
-        _reserve_slots(self, max(words, 8))
 
     def __len__(self) -> int:
         return self.count
@@ -69,6 +67,72 @@ class WordTable:
     def size(self) -> int:
         """The bytes that the entries take."""
         return self.arena.size
+
+    def entry_at(self, reference: u32) -> pointer[Entry]:
+        return _entry_at(self.arena.data, reference)
+
+    def reference_to(self, entry: pointer[Entry]) -> u32:
+        """Half the size of a pointer: the entry's offset in 8-byte steps."""
+        return cast(u32, (cast(pointer[u8], entry) - self.arena.data) >> 3)
+
+    def next_entry(self, entry: pointer[Entry]) -> pointer[Entry]:
+        """Walk entries that have no output. NULL comes before the first and after the last."""
+        offset: isize = FIRST_ENTRY
+        if entry != NULL:
+            offset = cast(pointer[u8], entry) - self.arena.data + _entry_size(entry.length)
+        return cast(pointer[Entry], self.arena.data + offset if offset < self.arena.size else NULL)
+
+    def list_entries(self, start: isize, stop: isize, batch: pointer[Batch]) -> isize:
+        """Fill the batch with the entries from arena offset `start`, and return where to go on.
+
+        The whole list is the range from 0 to `arena.size`. Entries must have no output.
+        """
+        start = max(start, FIRST_ENTRY)
+        base = self.arena.data + start
+        limit: isize = min(stop - start, 2 * BATCH_BYTES)
+        offset: isize = 0
+        count: isize = 0
+        while offset < limit:
+            entry = cast(pointer[Entry], base + offset)
+            batch.entries[count] = entry
+            batch.starts[count] = offset + ENTRY_HEADER
+            batch.ends[count] = offset + ENTRY_HEADER + entry.length
+            offset += _entry_size(entry.length)
+            count += 1
+        batch.text = base
+        batch.count = count
+        return start + offset
+
+    def partition(self, step: isize) -> Iterator[tuple[int, int]]:
+        """Ranges for `list_entries` of about `step` bytes that cover a list without outputs."""
+        stop: isize = FIRST_ENTRY
+        while stop < self.arena.size:
+            start = stop
+            with nogil:
+                while stop < min(start + step, self.arena.size):
+                    stop += _entry_size(cast(pointer[Entry], self.arena.data + stop).length)
+            yield start, stop
+
+    def append(self, entry: pointer[Entry]) -> fallible:
+        self.arena.append(cast(pointer[u8], entry), _entry_size(entry.length))
+        self.count += 1
+
+    def extend(self, more: WordList) -> None:
+        with nogil:
+            self.arena.append(more.arena.data + FIRST_ENTRY, more.arena.size - FIRST_ENTRY)
+        self.count += more.count
+
+
+@final
+@cclass
+class WordTable(WordList):
+    def __init__(self, words: isize = 0, text_bytes: isize = 0) -> None:
+        """An empty table, with room to `insert` this much."""
+        WordList.__init__(self)
+        self.slot_bits = 0
+        self.slots = Buffer(bytes(8))
+        _reserve_entries(self, words, text_bytes)
+        _reserve_slots(self, max(words, 8))
 
     def has_room(self, words: isize, text_bytes: isize) -> cython.bint:
         return (
@@ -146,51 +210,12 @@ class WordTable:
                 batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0, UINT64_MAX
             )
 
-    def entry_at(self, reference: u32) -> pointer[Entry]:
-        return _entry_at(self.arena.data, reference)
-
-    def reference_to(self, entry: pointer[Entry]) -> u32:
-        """Half the size of a pointer: the entry's offset in 8-byte steps."""
-        return cast(u32, (cast(pointer[u8], entry) - self.arena.data) >> 3)
-
-    def next_entry(self, entry: pointer[Entry]) -> pointer[Entry]:
-        """Walk entries that have no output. NULL comes before the first and after the last."""
-        offset: isize = FIRST_ENTRY
-        if entry != NULL:
-            offset = cast(pointer[u8], entry) - self.arena.data + _entry_size(entry.length)
-        return cast(pointer[Entry], self.arena.data + offset if offset < self.arena.size else NULL)
-
-    def list_entries(self, start: isize, stop: isize, batch: pointer[Batch]) -> isize:
-        """Fill the batch with the entries from arena offset `start`, and return where to go on.
-
-        The whole table is the range from 0 to `arena.size`. Entries must have no output.
-        """
-        start = max(start, FIRST_ENTRY)
-        base = self.arena.data + start
-        limit: isize = min(stop - start, 2 * BATCH_BYTES)
-        offset: isize = 0
-        count: isize = 0
-        while offset < limit:
-            entry = cast(pointer[Entry], base + offset)
-            batch.entries[count] = entry
-            batch.starts[count] = offset + HEADER
-            batch.ends[count] = offset + HEADER + entry.length
-            offset += _entry_size(entry.length)
-            count += 1
-        batch.text = base
-        batch.count = count
-        return start + offset
-
-    def partition(self, step: isize) -> list[tuple[int, int]]:
-        """Ranges for `list_entries` of about `step` bytes that cover a table without outputs."""
-        ranges = []
-        stop: isize = FIRST_ENTRY
-        while stop < self.arena.size:
-            start = stop
-            while stop < min(start + step, self.arena.size):
-                stop += _entry_size(cast(pointer[Entry], self.arena.data + stop).length)
-            ranges.append((start, stop))
-        return ranges
+    def unindexed(self, more_bytes: isize) -> WordList:
+        """The same entries, with room to `extend` them without moving any."""
+        _reserve_entries(self, 0, more_bytes)
+        words = WordList()
+        words.arena, words.count = self.arena, self.count
+        return words
 
 
 def text_of(entry: pointer[Entry]) -> bytes:
@@ -202,7 +227,7 @@ def text_of(entry: pointer[Entry]) -> bytes:
 @nogil
 @exceptval(check=False)
 def _entry_size(length: isize) -> isize:
-    return (HEADER + length + 7) & ~7
+    return (ENTRY_HEADER + length + 7) & ~7
 
 
 @cfunc

@@ -7,11 +7,11 @@ fill from different blocks can be added up in any order.
 from collections.abc import Iterable
 
 import cython
-from cython import NULL, address, cast, cclass, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import Batch, Entry
+from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.base.layouts import ENTRY_HEADER, Batch, Entry
 from cython.cimports.bpe_cli.kernels.base.machine import isize, u8, u64
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.table import WordTable, text_of
+from cython.cimports.bpe_cli.kernels.base.table import WordList, WordTable, text_of
 from cython.cimports.bpe_cli.kernels.base.utf8 import check_utf8
 from cython.cimports.bpe_cli.kernels.scan.scanner import Scanner
 from cython.cimports.libc.stdint import UINT64_MAX
@@ -49,27 +49,52 @@ class WordCounter:
                     batch.entries[word].value += 1
 
 
-def add_counts(total: WordTable, counts: WordTable, weight: u64 = 1, later: u64 = 0) -> None:
+def add_counts(total: WordTable, counts: WordList, weight: u64 = 1, later: u64 = 0) -> None:
     """Add `counts`, times `weight`, to `total`, as if first seen that many bytes `later`."""
     memory = Buffer()
-    batch = cast(pointer[Batch], memory.reserve(2 * cython.sizeof(Batch)))
-    listed = batch + 1
+    batch = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
     largest: u64 = UINT64_MAX // weight
     offset: isize = 0
     with nogil:
         while offset < counts.arena.size:
-            offset = counts.list_entries(offset, counts.arena.size, listed)
-            batch.text, batch.count = listed.text, listed.count
-            for i in range(listed.count):
-                batch.starts[i], batch.ends[i] = listed.starts[i], listed.ends[i]
+            offset = counts.list_entries(offset, counts.arena.size, batch)
             total.add_all(batch)
-            for i in range(listed.count):
-                entry = listed.entries[i]
+            for i in range(batch.count):
+                entry = _listed(batch, i)
                 count = entry.value * weight if entry.value <= largest else UINT64_MAX
                 add_count(batch.entries[i], count, entry.first_seen + later)
 
 
-def count_tokens(counts: WordTable, missing_from: WordTable | None = None) -> int:
+def add_known(total: WordTable, counts: WordList, start: isize, stop: isize) -> WordList:
+    """Of a range of `counts`, add those words that `total` has, and return the others.
+
+    Threads can do this at once, each with a range of its own.
+    """
+    memory, others = Buffer(), WordList()
+    batch = cast(pointer[Batch], memory.reserve(cython.sizeof(Batch)))
+    with nogil:
+        others.arena.reserve(others.arena.size + stop - start)
+        while start < stop:
+            start = counts.list_entries(start, stop, batch)
+            total.find_all(batch)
+            for i in range(batch.count):
+                entry = _listed(batch, i)
+                if batch.entries[i] == NULL:
+                    others.append(entry)
+                else:
+                    add_count(batch.entries[i], entry.value, entry.first_seen)
+    return others
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _listed(batch: pointer[Batch], i: isize) -> pointer[Entry]:
+    """The entry that `list_entries` took a word from."""
+    return cast(pointer[Entry], batch.text + batch.starts[i] - ENTRY_HEADER)
+
+
+def count_tokens(counts: WordList, missing_from: WordTable | None = None) -> int:
     """The sum of the counts, or of those whose words another table lacks."""
     total: u64 = 0
     entry = counts.next_entry(NULL)
@@ -80,7 +105,7 @@ def count_tokens(counts: WordTable, missing_from: WordTable | None = None) -> in
     return total
 
 
-def count_characters(counts: WordTable) -> int:
+def count_characters(counts: WordList) -> int:
     """The code points in the text that was counted, without what lay between its words."""
     total: u64 = 0
     entry = counts.next_entry(NULL)
@@ -95,7 +120,7 @@ def count_characters(counts: WordTable) -> int:
     return total
 
 
-def count_types(counts: WordTable, found_in: WordTable | None) -> int:
+def count_types(counts: WordList, found_in: WordTable | None) -> int:
     """How many words there are, or how many of them another table has too."""
     types: isize = 0
     entry = counts.next_entry(NULL)
@@ -105,7 +130,7 @@ def count_types(counts: WordTable, found_in: WordTable | None) -> int:
     return types
 
 
-def count_frequent(counts: WordTable, least: u64) -> int:
+def count_frequent(counts: WordList, least: u64) -> int:
     """How many words have at least this count."""
     frequent: isize = 0
     entry = counts.next_entry(NULL)
@@ -115,14 +140,14 @@ def count_frequent(counts: WordTable, least: u64) -> int:
     return frequent
 
 
-def any_ends_in(table: WordTable, ending: bytes) -> bool:
+def any_ends_in(table: WordList, ending: bytes) -> bool:
     entry = table.next_entry(NULL)
     while entry != NULL and not text_of(entry).endswith(ending):
         entry = table.next_entry(entry)
     return entry != NULL
 
 
-def words_of(table: WordTable) -> list[str]:
+def words_of(table: WordList) -> list[str]:
     """In the order they were added."""
     words = []
     entry = table.next_entry(NULL)

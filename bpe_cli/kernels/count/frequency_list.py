@@ -4,8 +4,6 @@ It is a radix sort of 64-bit items: 32 bits of the key above a reference to an e
 The sort is stable, so keys wider than that are sorted 32 bits at a time, least significant first.
 """
 
-from collections.abc import Iterator
-
 import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import LF, SPACE, Entry
@@ -20,25 +18,24 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.table import WordTable, text_of
+from cython.cimports.bpe_cli.kernels.base.table import WordList, text_of
 from cython.cimports.libc.string import memset
 
 DIGIT_BITS = declare(cython.const[cython.int], 11)
 LOOK_AHEAD = declare(cython.const[isize], 24)
 LONGEST_COUNT = declare(cython.const[isize], 20)
-LINES_PER_BLOCK = declare(cython.const[isize], 1 << 14)
 
 
 @final
 @cclass
 class FrequencyList:
-    counts: WordTable
+    counts: WordList
     memory: Buffer
     items: pointer[u64]
     spare: pointer[u64]
     size: isize
 
-    def __init__(self, counts: WordTable) -> None:
+    def __init__(self, counts: WordList) -> None:
         self.counts = counts
         self.size = counts.count
         self.memory = Buffer()
@@ -56,13 +53,12 @@ class FrequencyList:
             listed.append((text_of(entry).decode(), entry.value))
         return listed
 
-    def lines(self) -> Iterator[bytes]:
-        """The text of a vocabulary file, in blocks."""
+    def lines(self, first: isize, count: isize) -> bytes:
+        """So many lines of a vocabulary file, or as many as are left."""
         block = Buffer()
-        first: isize
-        for first in range(0, self.size, LINES_PER_BLOCK):
-            self._format(first, min(first + LINES_PER_BLOCK, self.size), block)
-            yield block.read()
+        with nogil:
+            self._format(first, min(first + count, self.size), block)
+        return block.read()
 
     @cfunc
     @nogil
@@ -104,7 +100,6 @@ class FrequencyList:
     @nogil
     @exceptval(-1)
     def _format(self, first: isize, stop: isize, block: Buffer) -> fallible:
-        block.size = 0
         for rank in range(first, stop):
             prefetch(self._entry(rank + LOOK_AHEAD).text)
             entry = self._entry(rank)

@@ -10,7 +10,7 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     Span,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize
-from cython.cimports.bpe_cli.kernels.base.table import WordTable
+from cython.cimports.bpe_cli.kernels.base.table import WordList, WordTable
 from cython.cimports.bpe_cli.kernels.count.counts import add_count
 from cython.cimports.bpe_cli.kernels.rewrite.chain import Chain, miss_all
 
@@ -29,7 +29,7 @@ class UnitCounter:
         self.chain = chain
         self.skip_protected = skip_protected
 
-    def count(self, words: WordTable, start: isize, stop: isize, counts: WordTable) -> None:
+    def count(self, words: WordList, start: isize, stop: isize, counts: WordTable) -> None:
         """Add the units of a range of the words to `counts`."""
         with nogil:
             while start < stop:

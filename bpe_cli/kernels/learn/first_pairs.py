@@ -21,7 +21,7 @@ def symbol_counts(index: PairIndex, parts: isize) -> list[dict[int, int]]:
     all_counts = []
     number: isize = 1
     for part in range(parts):
-        while number < index.count and index.pairs[number].part == part:
+        while number < index.count and index.parts[number] == part:
             counts[index.pairs[number].right] += index.pairs[number].count
             number += 1
         part_counts = {}

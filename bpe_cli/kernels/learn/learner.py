@@ -21,8 +21,8 @@ class Learner:
     def __init__(self, index: PairIndex, chooser: Chooser) -> None:
         self.index = index
         self.chooser = chooser
+        index.corpus.shares = Buffer()  # the positions are listed
         with nogil:
-            self.index.list_positions()
             self.chooser.add(1, self.index.count)
 
     def learn(self, most: isize) -> list[tuple[bytes, int, int]]:
@@ -48,5 +48,5 @@ class Learner:
         for i in range(done):
             pair = self.index.pairs[steps[i].pair]
             line = self.index.symbols.name(pair.left) + b" " + self.index.symbols.name(pair.right)
-            merges.append((line, steps[i].count, pair.part))
+            merges.append((line, steps[i].count, self.index.parts[steps[i].pair]))
         return merges

@@ -2,7 +2,7 @@ from bpe_cli.kernels.base.keys cimport KeyTable
 from bpe_cli.kernels.base.layouts cimport Pair
 from bpe_cli.kernels.learn.corpus cimport Corpus
 from bpe_cli.kernels.learn.symbols cimport Symbols
-from bpe_cli.kernels.base.machine cimport fallible, isize, u32, u64
+from bpe_cli.kernels.base.machine cimport isize, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 
 cdef class PairIndex:
@@ -10,18 +10,16 @@ cdef class PairIndex:
     cdef Symbols symbols
     cdef KeyTable first_symbols  # from a spelled symbol to its number here, plus one
     cdef Pair* pairs
+    cdef u32* parts
     cdef isize count
     cdef u64 min_frequency
-    cdef isize positions_used
     cdef isize free_start
     cdef isize free_end
-    cdef Buffer pair_memory
     cdef Buffer positions
     cdef Buffer occurrences
     cdef Buffer moves
-    cdef Buffer touched
+    cdef Buffer move_numbers  # for each occurrence
 
-    cdef fallible list_positions(self) except -1 nogil
     cdef u64 merge(self, u32 number, u32 merged) except? 0 nogil
     cdef void prefetch_positions(self, u32 number) noexcept nogil
     cdef u64 first_origin(self, u32 number) noexcept nogil

@@ -28,68 +28,40 @@ from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
 
 from bpe_cli.errors import BpeError
 
-# For each pair, what the current pass takes from it. All zero between passes.
+# What the current pass takes from one pair.
 Move: Any = cython.struct(
     weight_or_cursor=u64,  # first the weight taken, then where the next position is to be written
     size=u32,
-    new=u32,
+    pair=u32,  # first the old one, then the new
 )
 
-LOOK_AHEAD = declare(cython.const[isize], 32)
+LOOK_AHEAD = declare(cython.const[isize], 80)
 
 
 @final
 @cclass
 class PairIndex:
     pairs: pointer[Pair]
-    positions_used: isize
+    parts: pointer[u32]
 
     def __init__(self, corpus: Corpus, name_of: Callable[[int], bytes], min_frequency: u64) -> None:
+        """The corpus must list its positions before the first merge.
+
+        Until it does, a pair can be ruled out by setting its count to 0.
+        """
         self.corpus = corpus
         self.min_frequency = min_frequency
         self.symbols = Symbols()
-        self.pair_memory = Buffer()
-        self.positions = Buffer()
+        self.positions = corpus.positions
         self.occurrences = Buffer()
         self.moves = Buffer()
-        self.touched = Buffer()
-        self.count = 0
-        _reserve_pairs(self, corpus.pairs.size // 8 + 1)
-        self.count = 1
+        self.move_numbers = Buffer()
+        self.count = corpus.pairs.size // cython.sizeof(Pair)
+        _reserve_pairs(self, 0)
         self.first_symbols = KeyTable()
-        keys = cast(pointer[u64], corpus.pairs.data) - 1
-        end: isize
-        part: u32
-        for part, end in enumerate(corpus.part_ends):
-            for number in range(self.count, end):
-                self.pairs[number].left = _symbol(self, keys[number] >> 32, name_of)
-                self.pairs[number].right = _symbol(self, cast(u32, keys[number]), name_of)
-                self.pairs[number].part = part
-            self.count = end
-        corpus.pairs = Buffer()
-        with nogil:
-            _count_pairs(self)
-
-    def list_positions(self) -> fallible:
-        """Get ready to merge. Until now, a pair can be ruled out by setting its count to 0."""
-        cells = cast(pointer[u32], self.corpus.cells.data)
-        cursors = cast(pointer[u32], self.occurrences.reserve(4 * self.count))
-        total: isize = 1  # position 0 takes the writes for pair 0
         for number in range(1, self.count):
-            pair = self.pairs + number
-            if pair.count >= self.min_frequency:
-                pair.first = cursors[number] = total
-                total += pair.size
-        positions = cast(pointer[u32], self.positions.reserve(4 * total))
-        self.positions_used = total
-        for cell in range(self.corpus.size):
-            number = cells[cell]
-            cursor = cursors[number]
-            is_listed: u32 = cursor != 0
-            positions[cursor] = cell
-            prefetch(positions + cursor + 24)
-            cursors[number] = cursor + is_listed
-            cells[cell] = number * is_listed
+            self.pairs[number].left = _symbol(self, self.pairs[number].left, name_of)
+            self.pairs[number].right = _symbol(self, self.pairs[number].right, name_of)
 
     def merge(self, number: u32, merged: u32) -> u64:
         """Make each occurrence of a pair that symbol, and return their weight.
@@ -101,8 +73,8 @@ class PairIndex:
         count = _take_occurrences(self, number, left_width if pair.left == pair.right else -1)
         # Its list is not needed any more, so the new pairs use that memory first.
         self.free_start, self.free_end = pair.first, pair.first + pair.size
-        _move_neighbours(self, count, -left_width, merged)
-        weight = _move_neighbours(self, count, right_width, merged)
+        _move_neighbours(self, count, -left_width, merged, self.parts[number])
+        weight = _move_neighbours(self, count, right_width, merged, self.parts[number])
         self.pairs[number].count = 0
         return weight
 
@@ -137,21 +109,8 @@ def _reserve_pairs(index: PairIndex, more: isize) -> fallible:
     if index.count + more > UINT32_MAX:
         raise BpeError("the text has more than the limit of 4 billion distinct pairs")
     size: isize = (index.count + more) * cython.sizeof(Pair)
-    index.pairs = cast(pointer[Pair], index.pair_memory.reserve(size))
-    index.moves.reserve((index.count + more) * cython.sizeof(Move))
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _count_pairs(index: PairIndex) -> cython.void:
-    cells = cast(pointer[u32], index.corpus.cells.data)
-    weights = cast(pointer[u64], index.corpus.weights.data)
-    pairs = index.pairs
-    for cell in range(1 << STRETCH_BITS, index.corpus.size):
-        pair = pairs + cells[cell]
-        pair.count += weights[cell >> STRETCH_BITS]
-        pair.size += 1
+    index.pairs = cast(pointer[Pair], index.corpus.pairs.reserve(size))
+    index.parts = cast(pointer[u32], index.corpus.parts.reserve(4 * (index.count + more)))
 
 
 @cfunc
@@ -184,43 +143,52 @@ def _take_occurrences(index: PairIndex, number: u32, overlap: isize) -> isize:
 
 @cfunc
 @nogil
-def _move_neighbours(index: PairIndex, count: isize, distance: isize, merged: u32) -> u64:
+def _move_neighbours(
+    index: PairIndex, count: isize, distance: isize, merged: u32, part: u32
+) -> u64:
     """Give the cell at `distance` from each occurrence its new pair, and return their weight."""
-    touched = cast(pointer[u32], index.touched.reserve(4 * (min(count, index.count) + 1)))
-    touched_count = _tally_moves(index, count, distance, touched)
-    for i in range(touched_count):
-        prefetch(index.pairs + touched[i])
-    _reserve_pairs(index, touched_count)
-    index.positions.reserve(4 * (index.positions_used + count))
-    moves = cast(pointer[Move], index.moves.data)
+    most_moves: isize = min(count, index.count) + 2
+    moves = cast(pointer[Move], index.moves.reserve(most_moves * cython.sizeof(Move)))
+    index.move_numbers.reserve(4 * count)
+    move_count = _tally_moves(index, count, distance)
+    _reserve_pairs(index, move_count)
+    index.positions.reserve(index.positions.size + 4 * count)
     weight: u64 = 0
-    for i in range(touched_count):
-        weight += moves[touched[i]].weight_or_cursor
-        _create_pair(index, touched[i], moves + touched[i], merged, distance < 0)
+    for i in range(1, move_count + 1):
+        weight += moves[i].weight_or_cursor
+        index.parts[index.count] = part
+        _create_pair(index, moves + i, merged, distance < 0)
     _rewrite_cells(index, count, distance)
-    for i in range(touched_count):
-        moves[touched[i]] = Move(weight_or_cursor=0, size=0, new=0)
     return weight
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _tally_moves(index: PairIndex, count: isize, distance: isize, touched: pointer[u32]) -> isize:
-    """Add up what each old pair loses. List those pairs once each, and return how many."""
+def _tally_moves(index: PairIndex, count: isize, distance: isize) -> isize:
+    """Add up what each old pair loses in a Move, from number 1, and return how many there are."""
     cells = cast(pointer[u32], index.corpus.cells.data) + distance
     weights = cast(pointer[u64], index.corpus.weights.data)
     occurrences = cast(pointer[u32], index.occurrences.data)
-    moves = cast(pointer[Move], index.moves.data)
-    touched_count: isize = 0
+    numbers = cast(pointer[u32], index.move_numbers.data)
+    moves, pairs = cast(pointer[Move], index.moves.data), index.pairs
     for i in range(count):
         prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
-        position = occurrences[i]
-        old = touched[touched_count] = cells[position]
-        touched_count += moves[old].size == 0
-        moves[old].weight_or_cursor += weights[position >> STRETCH_BITS]
-        moves[old].size += 1
-    return touched_count
+        numbers[i] = cells[occurrences[i]]
+    for i in range(min(count, LOOK_AHEAD)):
+        prefetch(pairs + numbers[i])
+    free: u32 = 1
+    for i in range(count):
+        prefetch(pairs + numbers[min(i + LOOK_AHEAD, count - 1)])
+        old = numbers[i]
+        moves[free] = Move(weight_or_cursor=0, size=0, pair=old)
+        is_first: u32 = pairs[old].move == 0
+        number: u32 = pairs[old].move | free & -is_first
+        numbers[i] = pairs[old].move = number
+        free += is_first
+        moves[number].weight_or_cursor += weights[occurrences[i] >> STRETCH_BITS]
+        moves[number].size += 1
+    return free - 1
 
 
 @cfunc
@@ -230,43 +198,47 @@ def _rewrite_cells(index: PairIndex, count: isize, distance: isize) -> cython.vo
     """Put the new pairs in the cells, and the cells in the new pairs' lists."""
     cells = cast(pointer[u32], index.corpus.cells.data) + distance
     occurrences = cast(pointer[u32], index.occurrences.data)
+    numbers = cast(pointer[u32], index.move_numbers.data)
     positions = cast(pointer[u32], index.positions.data)
     moves = cast(pointer[Move], index.moves.data)
     for i in range(count):
         prefetch(cells + occurrences[min(i + LOOK_AHEAD, count - 1)])
         position = occurrences[i]
-        move = moves + cells[position]
-        cursor, new = move.weight_or_cursor, move.new
+        move = moves + numbers[i]
+        cursor, new = move.weight_or_cursor, move.pair
         cells[position] = new
         positions[cursor] = position + distance
         move.weight_or_cursor = cursor + (new != 0)
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _create_pair(
-    index: PairIndex, number: u32, move: pointer[Move], merged: u32, on_the_left: cython.bint
+    index: PairIndex, move: pointer[Move], merged: u32, on_the_left: cython.bint
 ) -> cython.void:
     """Take the move's weight from the old pair, and make a new pair of it if it is enough."""
-    old = index.pairs + number
+    old = index.pairs + move.pair
     weight: u64 = move.weight_or_cursor
     old.count -= weight
-    move.weight_or_cursor = 0
-    if number and weight >= index.min_frequency:
-        if index.free_start + move.size <= index.free_end:
-            move.weight_or_cursor = index.free_start
-            index.free_start += move.size
-        else:
-            move.weight_or_cursor = index.positions_used
-            index.positions_used += move.size
-        move.new = index.count
-        index.count += 1
-        index.pairs[move.new] = Pair(
-            count=weight,
-            left=old.left if on_the_left else merged,
-            right=merged if on_the_left else old.right,
-            first=move.weight_or_cursor,
-            size=move.size,
-            part=old.part,
-        )
+    old.move = 0
+    if move.pair == 0 or weight < index.min_frequency:
+        move.weight_or_cursor = move.pair = 0
+        return
+    if index.free_start + move.size <= index.free_end:
+        move.weight_or_cursor = index.free_start
+        index.free_start += move.size
+    else:
+        move.weight_or_cursor = index.positions.size // 4
+        index.positions.size += 4 * cast(isize, move.size)
+    move.pair = index.count
+    index.count += 1
+    index.pairs[move.pair] = Pair(
+        count=weight,
+        left=old.left if on_the_left else merged,
+        right=merged if on_the_left else old.right,
+        first=move.weight_or_cursor,
+        size=move.size,
+        move=0,
+    )

@@ -80,7 +80,7 @@ class ParityChooser(Chooser):
                 ring[0] = twins[pair] = pair
             else:
                 twins[pair], twins[ring[0]] = twins[ring[0]], pair
-            part = self.index.pairs[pair].part
+            part = self.index.parts[pair]
             if part < self.count:
                 cast(PairQueue, self.languages[part].queue).offer(pair)
 
@@ -139,9 +139,10 @@ class ParityChooser(Chooser):
     @exceptval(check=False)
     def merged(self, pair: u32, weight: u64) -> u32:
         pairs, twins = self.index.pairs, cast(pointer[u32], self.twins.data)
+        language: isize = self.index.parts[pair] - self.count  # if this is a development text
         # The paper's end-of-word mark is no unit, so merging it shortens nothing.
-        if pairs[pair].part >= self.count and pairs[pair].right != self.lone_mark:
-            self.languages[pairs[pair].part - self.count].units -= weight
+        if language >= 0 and pairs[pair].right != self.lone_mark:
+            self.languages[language].units -= weight
         pair = twins[pair]
         while pair != self.chosen and pairs[pair].count == 0:
             pair = twins[pair]

@@ -4,6 +4,7 @@ TAB: int
 LF: int
 CR: int
 SPACE: int
+ENTRY_HEADER: int
 BATCH_BYTES: int
 BATCH_SPARE: int
 BATCH_WORDS: int
@@ -26,6 +27,7 @@ SKIPPED: int
 MOST_RACERS: int
 MOST_NEIGHBOURS: int
 STRETCH_BITS: int
+STRETCH: int
 
 # The Cython compiler checks their fields.
 Entry: Any
@@ -38,4 +40,5 @@ Racer: Any
 Neighbours: Any
 Place: Any
 Pair: Any
+Share: Any
 Candidate: Any

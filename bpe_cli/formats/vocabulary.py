@@ -10,7 +10,7 @@ from bpe_cli.kernels.count.frequency_list import FrequencyList
 from bpe_cli.kernels.formats.records import CSV_ADVICE, VocabularyParser
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.inputs import Input
-from bpe_cli.streams.workers import interruptibly, run_in_order
+from bpe_cli.streams.workers import map_in_order, run_in_order
 
 LINES_PER_TASK = 1 << 12
 
@@ -50,6 +50,11 @@ def most_frequent(counts: WordList, limit: int) -> WordTable:
 
 
 def write_vocabulary(counts: WordList, write: Callable[[bytes], object], workers: int) -> None:
-    listed = interruptibly(lambda: FrequencyList(counts))
-    firsts = range(0, len(counts), LINES_PER_TASK)
-    run_in_order(firsts, lambda: lambda first: listed.lines(first, LINES_PER_TASK), write, workers)
+    # Most words occur once. Those can be sorted apart from the rest, and in fewer steps.
+    lists = map_in_order(lambda bounds: FrequencyList(counts, *bounds), [(2,), (0, 1)], workers)
+    tasks = [(words, first) for words in lists for first in range(0, len(words), LINES_PER_TASK)]
+    run_in_order(tasks, lambda: _lines, write, workers)
+
+
+def _lines(task: tuple[FrequencyList, int]) -> bytes:
+    return task[0].lines(task[1], LINES_PER_TASK)

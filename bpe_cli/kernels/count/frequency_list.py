@@ -19,6 +19,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordList, text_of
+from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memset
 
 DIGIT_BITS = declare(cython.const[cython.int], 11)
@@ -35,15 +36,16 @@ class FrequencyList:
     spare: pointer[u64]
     size: isize
 
-    def __init__(self, counts: WordList) -> None:
+    def __init__(self, counts: WordList, least: u64 = 0, most: u64 = UINT64_MAX) -> None:
+        """Of the words whose counts are within these bounds."""
         self.counts = counts
-        self.size = counts.count
         self.memory = Buffer()
-        room = self.size + LOOK_AHEAD
-        self.items = cast(pointer[u64], self.memory.reserve(16 * room))
-        self.spare = self.items + room
+        self.items = cast(pointer[u64], self.memory.reserve(16 * (counts.count + LOOK_AHEAD)))
         with nogil:
-            self._sort()
+            self._sort(least, most)
+
+    def __len__(self) -> int:
+        return self.size
 
     def entries(self, limit: int | None = None) -> list[tuple[str, int]]:
         listed = []
@@ -69,22 +71,29 @@ class FrequencyList:
     @cfunc
     @nogil
     @exceptval(-1)
-    def _sort(self) -> fallible:
-        all_positions: u64 = 1
-        all_counts: u64 = 1
-        entry = cast(pointer[Entry], NULL)
-        for i in range(self.size):
+    def _sort(self, least: u64, most: u64) -> fallible:
+        # Bits that are the same in all keys need no sorting.
+        any_position: u64 = 0
+        any_count: u64 = 0
+        every_count: u64 = UINT64_MAX
+        entry = self.counts.next_entry(NULL)
+        while entry != NULL:
+            is_listed: u64 = (entry.value >= least) & (entry.value <= most)
+            self.items[self.size] = self.counts.reference_to(entry)
+            self.size += is_listed
+            any_position |= entry.first_seen
+            any_count |= entry.value & -is_listed
+            every_count &= entry.value | is_listed - 1
             entry = self.counts.next_entry(entry)
-            all_positions |= entry.first_seen
-            all_counts |= entry.value
-            self.items[i] = self.counts.reference_to(entry)
-        self._sort_by(False, highest_bit(all_positions) + 1)
-        self._sort_by(True, highest_bit(all_counts) + 1)
+        self.spare = self.items + self.size + LOOK_AHEAD
+        self._sort_by(False, any_position)
+        self._sort_by(True, any_count & ~every_count)
 
     @cfunc
     @nogil
     @exceptval(-1)
-    def _sort_by(self, by_count: cython.bint, key_bits: cython.int) -> fallible:
+    def _sort_by(self, by_count: cython.bint, varying: u64) -> fallible:
+        key_bits: cython.int = highest_bit(varying) + 1 if varying else 0
         for low_bit in range(0, key_bits, 32):
             bits = min(key_bits - low_bit, 32)
             for rank in range(self.size):

@@ -18,6 +18,7 @@ from cython.cimports.bpe_cli.kernels.learn.shard import Shard, check_cell_count
 from bpe_cli.errors import BpeError
 
 LARGEST_TOTAL = declare(cython.const[cython.double], 1.8e19)  # just below 2**64
+LOOK_AHEAD = declare(cython.const[isize], 64)
 CACHE_LINE = declare(cython.const[isize], 16)  # in positions
 
 
@@ -102,10 +103,11 @@ class Corpus:
         shares = cast(pointer[Share], self.shares.data) + first_share
         with nogil:
             for cell in range(first, stop):
+                prefetch(shares + cells[min(cell + 2 * LOOK_AHEAD, stop - 1)])
+                prefetch(positions + shares[cells[min(cell + LOOK_AHEAD, stop - 1)]].size)
                 share = shares + cells[cell]
                 cursor, pair = share.size, share.pair
                 positions[cursor] = cell
-                prefetch(positions + cursor + 24)
                 share.size = cursor + (pair != 0)
                 cells[cell] = pair
 

@@ -35,7 +35,7 @@ Move: Any = cython.struct(
     pair=u32,  # first the old one, then the new
 )
 
-LOOK_AHEAD = declare(cython.const[isize], 80)
+LOOK_AHEAD = declare(cython.const[isize], 160)
 
 
 @final

@@ -20,7 +20,7 @@ kernels = [
         [source.as_posix()],
         define_macros=[("Py_LIMITED_API", PYTHON_3_11)] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
+        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"],
     )
     for source in sorted(Path("bpe_cli/kernels").rglob("*.py"))
     if source.stem != "__init__"

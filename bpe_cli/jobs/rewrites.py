@@ -19,7 +19,7 @@ Write = Callable[[memoryview], object]
 # A cache takes up to 72 bytes for each word that it can hold, whatever the number of workers.
 FEW_CACHED_WORDS = 1 << 15
 MOST_CACHED_WORDS = 1 << 20
-SMALL_INPUT_BYTES = 1 << 20
+INPUT_BYTES_PER_WORD = 12  # few texts have a new word more often
 
 
 class Dropout(NamedTuple):
@@ -37,8 +37,8 @@ class Dropout(NamedTuple):
 
 def new_cache(input_bytes: int = 0) -> Cache:
     """It starts small unless the input is known to be large, since fresh memory is slow."""
-    first = MOST_CACHED_WORDS if input_bytes > SMALL_INPUT_BYTES else FEW_CACHED_WORDS
-    return Cache(first, MOST_CACHED_WORDS)
+    first = max(input_bytes // INPUT_BYTES_PER_WORD, FEW_CACHED_WORDS)
+    return Cache(min(first, MOST_CACHED_WORDS), MOST_CACHED_WORDS)
 
 
 def apply(text: Text, write: Write, model: Model, job: Job, dropout: Dropout | None) -> None:

@@ -26,7 +26,7 @@ class Output(NamedTuple):
 
     cutters: "list[NewCutter]"
     writer: "Writer"  # of units
-    names: list[bytes]  # the units by the index that the cutters leave, if ids are wanted
+    names: list[str]  # the units by the index that the cutters leave, if ids are wanted
     gap: int = 0  # as a NameWriter takes it
 
 
@@ -58,9 +58,9 @@ class Separators:
             return Output([undoer], writer, [])
         from bpe_cli.kernels.encode.numberers import TextNumberer, index_table
 
-        names = [unit.encode() for unit in model.ids.ids]
+        names = list(model.ids.ids)
         numberer = partial(TextNumberer, writer, index_table(names))
-        return Output([undoer, numberer], writer, [b" ", *names])  # no unit is a space
+        return Output([undoer, numberer], writer, [" ", *names])  # no unit is a space
 
     def units(self, model: "Model") -> list[str]:
         from bpe_cli.model.schemes import PAPER
@@ -92,7 +92,8 @@ class ByteTokens:
         from bpe_cli.kernels.rewrite.writers import NameWriter, byte_level_names
 
         names, gap = byte_level_names(table.compounds(), byte_spelling().values())
-        return Output([], NameWriter(names, gap=gap), names, gap)
+        units = [] if model.ids is None else [name.decode() for name in names]
+        return Output([], NameWriter(names, gap=gap), units, gap)
 
     def units(self, model: "Model") -> list[str]:
         merged = [left + right for left, right in model.codes.pairs()]
@@ -115,7 +116,7 @@ class Marks:
 
         inventory = model.codes.inventory
         assert inventory is not None
-        names = [] if model.ids is None else inventory.names().split(b" ")
+        names = [] if model.ids is None else model.codes.units()
         numberer = partial(RawNumberer, inventory, model.vocabulary)
         return Output([numberer], MarkWriter(), names)
 

@@ -42,7 +42,7 @@ class Segmentation(NamedTuple):
         units = pieces._replace(merges=table, after=output.cutters, writer=output.writer)
         if model.ids is None:
             return units
-        numbers, is_unknown = model.ids.number([name.decode() for name in output.names])
+        numbers, is_unknown = model.ids.number(output.names)
         return units._replace(numbers=numbers, is_unknown=is_unknown, gap=output.gap)
 
     @classmethod

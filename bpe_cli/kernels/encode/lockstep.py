@@ -307,7 +307,8 @@ def _fill_block(
     lane: cython.int
     for lane in range(width):  # compilers make this a vector loop
         key: u32 = LEAST_KEY + (ranks[lane] << LANE_BITS) + lane
-        keys[lane] = key if lane < pairs else no_pair
+        is_past: u32 = -cast(u32, lane >= pairs)  # a condition would make GCC split the loop
+        keys[lane] = key & ~is_past | no_pair & is_past
     memcpy(_links_of(keys, width), FIRST_LINKS, 2 * (width + 2))
 
 

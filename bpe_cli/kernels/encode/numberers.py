@@ -145,13 +145,13 @@ class TextNumberer(Cutter):
             first += batch.count
 
 
-def index_table(units: list[bytes]) -> WordTable:
+def index_table(units: list[str]) -> WordTable:
     """For a TextNumberer: each unit has its position, counting from 1."""
     table = WordTable(len(units))
     text = Buffer()
     index: isize
     for index, unit in enumerate(units, 1):
-        text.load(unit)
+        text.load(unit.encode())
         if text.size:
             table.add(text.data, text.size).value = index
     return table

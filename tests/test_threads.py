@@ -1,5 +1,6 @@
 """What threads share. These races are likeliest on free-threaded Python."""
 
+import random
 import subprocess
 import sys
 import sysconfig
@@ -7,10 +8,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from strategies import Runner
 from support import HEADER, write
 
 from bpe_cli import BPE, Tokenizer
-from bpe_cli.jobs import rewrites
+from bpe_cli.jobs import counts, rewrites
 
 THREADS = 8
 
@@ -60,3 +62,30 @@ def test_no_two_threads_get_the_same_dropout():
     results = at_once(lambda _: [shared.units(line) for _ in range(calls)])
     drawn = [units for result in results for units in result]
     assert sorted(drawn) == sorted(alone.units(line) for _ in range(THREADS * calls))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "vocab",
+        "learn -s 300",
+        "learn -s 300 --scheme paper",
+        "learn -s 300 --scheme gpt2",
+        "learn -s 300 --scheme raw",
+        "learn -s 300 --continue-from codes",
+        "learn --vocab-size 300",
+        "apply -c codes",
+        "apply -c codes --dropout 0.1 --seed 1",
+    ],
+)
+def test_busy_workers_give_the_same_as_one(command, monkeypatch):
+    """There is enough text for them to overlap, which is what ThreadSanitizer needs."""
+    monkeypatch.setattr(counts, "LEAST_WORKER_BYTES", 1 << 16)
+    monkeypatch.setattr(counts, "ALL_WORKERS_BYTES", 0)
+    chance = random.Random(1)
+    words = ["".join(chance.choices("lowerя日", k=chance.randint(1, 9))) for _ in range(20_000)]
+    text = "".join(" ".join(chance.choices(words, k=9)) + "\n" for _ in range(6_000))
+    expected = Runner(1 << 20, 1)(*command.split(), text=text)
+    assert expected.count("\n") >= 100
+    for workers in (2, 7):
+        assert Runner(1 << 13, workers)(*command.split(), text=text) == expected

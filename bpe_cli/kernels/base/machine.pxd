@@ -70,15 +70,18 @@ cdef extern from * nogil:
     #define EACH_BYTE 0x0101010101010101ULL
     #define MIX 0x5851F42D4C957F2DULL
 
-    #if defined(__has_feature) && !defined(__SANITIZE_ADDRESS__)
-    #if __has_feature(address_sanitizer)  /* how Clang says it */
-    #define __SANITIZE_ADDRESS__ 1
+    #ifndef __has_feature  /* which is how Clang tells */
+    #define __has_feature(name) 0
     #endif
-    #endif
-    #ifdef __SANITIZE_ADDRESS__
+    #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     #define SANITIZED 1
+    #define ENTRY_PADDING 0
+    #elif defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+    #define SANITIZED 1
+    #define ENTRY_PADDING 32
     #else
     #define SANITIZED 0
+    #define ENTRY_PADDING 0
     #endif
     """
     int lowest_bit(u64 nonzero)
@@ -98,6 +101,9 @@ cdef extern from * nogil:
     const u64 MIX  # an odd number with well-mixed bits, for hashing
     const bint HAS_SSE2
     const bint SANITIZED
+    # Wide loads run on into the next Entry, and ignore what they find. ThreadSanitizer would take
+    # that for a race, so there the entries are kept apart.
+    enum: ENTRY_PADDING
 
 
 cdef inline u64 load64(const u8* unaligned) noexcept nogil:

@@ -69,7 +69,7 @@ def _grow(buffer: Buffer, capacity: isize) -> fallible:
     length: isize = capacity + SLACK
     old_owner, old_data = buffer.owner, buffer.data
     copied: isize = max(buffer.capacity, 0)
-    # AddressSanitizer sees the edges of what malloc returns, but not of a mapping.
+    # The sanitizers see the edges of what malloc returns, but not of a mapping, nor that it moves.
     if length < SMALLEST_MAPPING or SANITIZED:
         buffer.owner = bytearray(length)
     else:

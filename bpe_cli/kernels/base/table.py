@@ -19,6 +19,7 @@ import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import BATCH_BYTES, ENTRY_HEADER, Batch, Entry
 from cython.cimports.bpe_cli.kernels.base.machine import (
+    ENTRY_PADDING,
     MIX,
     fallible,
     folded_product,
@@ -38,7 +39,6 @@ from cython.cimports.libc.string import memcpy, memset
 
 from bpe_cli.errors import BpeError
 
-OVERHEAD = declare(cython.const[isize], 28)  # the header, and padding to a multiple of 8
 FIRST_ENTRY = declare(cython.const[isize], 24)
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
 IN_FLIGHT = declare(cython.const[isize], 192)  # words whose prefetches fit in the first cache
@@ -137,7 +137,7 @@ class WordTable(WordList):
     def has_room(self, words: isize, text_bytes: isize) -> cython.bint:
         return (
             2 * (self.count + words) <= cast(isize, 1) << self.slot_bits
-            and self.arena.size + words * OVERHEAD + text_bytes <= self.arena.capacity
+            and self.arena.size + _most_bytes(words, text_bytes) <= self.arena.capacity
         )
 
     def find(self, text: pointer[u8], length: isize) -> pointer[Entry]:
@@ -227,7 +227,14 @@ def text_of(entry: pointer[Entry]) -> bytes:
 @nogil
 @exceptval(check=False)
 def _entry_size(length: isize) -> isize:
-    return (ENTRY_HEADER + length + 7) & ~7
+    return (ENTRY_HEADER + length + ENTRY_PADDING + 7) & ~7
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _most_bytes(words: isize, text_bytes: isize) -> isize:
+    return words * (ENTRY_HEADER + ENTRY_PADDING + 8) + text_bytes
 
 
 @cfunc
@@ -350,7 +357,7 @@ def _confirm_entries(
 @cfunc
 @nogil
 def _reserve_entries(table: WordTable, words: isize, text_bytes: isize) -> fallible:
-    needed = table.arena.size + words * OVERHEAD + text_bytes
+    needed = table.arena.size + _most_bytes(words, text_bytes)
     if needed > LARGEST_ARENA:
         raise BpeError("the distinct words take more than the limit of 32 GiB")
     table.arena.reserve(needed)

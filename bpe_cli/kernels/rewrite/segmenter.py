@@ -68,8 +68,11 @@ class Cache:
         """A thread keeps this for a whole block, so an old table lives until all have moved on."""
         # Without a GIL, another thread could free the table before this one has its reference.
         with cython.critical_section(self):
-            if not self.table.has_room(1, LONGEST_CACHED_WORD + LONGEST_CACHED_OUTPUT):
-                self._renew(self.most_words)
+            if PyThread_acquire_lock(self.lock, NOWAIT_LOCK):
+                has_room = self.table.has_room(1, LONGEST_CACHED_WORD + LONGEST_CACHED_OUTPUT)
+                PyThread_release_lock(self.lock)
+                if not has_room:
+                    self._renew(self.most_words)
             return self.table
 
 

@@ -12,6 +12,7 @@ EACH_BYTE: u64
 MIX: u64
 HAS_SSE2: bool
 SANITIZED: bool
+ENTRY_PADDING: int
 
 def lowest_bit(nonzero: u64) -> int: ...
 def highest_bit(nonzero: u64) -> int: ...

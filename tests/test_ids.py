@@ -203,3 +203,17 @@ def test_a_tokenizer_that_cuts_otherwise_is_refused(bpe, scheme, section, change
     (tokenizer[section] if section else tokenizer).update(change)
     write("t", json.dumps(tokenizer))
     assert f"its {part} " in bpe("apply", "-c", "c", "--ids", "t", status=1).err
+
+
+@pytest.mark.parametrize(
+    "codes, options, decoded",
+    [
+        ("#version: 0.2\nl o\n", ["--glossaries", r"<\w+>"], "w <mask>"),
+        ("< m\n<m a\n<ma s\n<mas k\n<mask >\nw </w>\n", [], "w <mask>"),
+        ("#version: 0.2\nl o\n", [], "w"),
+    ],
+    ids=["pattern", "paper", "control"],
+)
+def test_a_control_name_is_kept_if_text_can_yield_it(bpe, codes, options, decoded):
+    files = ["-c", write("c", codes), "--ids", write("d", "<mask> 3\nlo@@ 2\nw 1\n")]
+    assert bpe("decode", *files, *options, stdin="6 4").out == decoded

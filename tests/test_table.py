@@ -12,6 +12,7 @@ from bpe_cli.kernels.base.table import WordTable
 from bpe_cli.kernels.count.counts import (
     WordCounter,
     add_counts,
+    add_known,
     any_ends_in,
     count_frequent,
     count_tokens,
@@ -98,3 +99,19 @@ def test_a_partition_has_no_gaps_or_overlaps(keys, step):
     starts, stops = zip(*table.partition(step), strict=True)
     assert starts == (WordTable().size, *stops[:-1]) and stops[-1] == table.size
     assert all(stop - start >= step for start, stop in zip(starts, stops[:-1], strict=False))
+
+
+@given(WORD_LISTS, WORD_LISTS, st.integers(1, 200))
+def test_adding_up_without_an_index(first, second, step):
+    total, other = counted(first, 1 << 20), counted(second)
+    listed = total.unindexed(other.size)
+    for bounds in other.partition(step):
+        listed.extend(add_known(total, other, *bounds))
+    assert entries(listed) == Counter(second + first).most_common()
+    assert len(listed) == len({*first, *second})
+
+
+@given(WORD_LISTS, st.integers(0, 3), st.integers(0, 3))
+def test_listing_a_range_of_counts(keys, least, most):
+    expected = [entry for entry in Counter(keys).most_common() if least <= entry[1] <= most]
+    assert FrequencyList(counted(keys), least, most).entries() == expected

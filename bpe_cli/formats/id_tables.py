@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bpe_cli.errors import BpeError, quoted
-from bpe_cli.kernels.encode.alphabet import END_OF_WORD
+from bpe_cli.model.controls import never_text
 from bpe_cli.model.model import Model
 from bpe_cli.model.numbering import CONTROLS, END, PADDING, START, UNKNOWN, Numbering
 
@@ -36,11 +36,11 @@ def by_name(
     ids: dict[str, int], model: Model | None = None, reserved: Sequence[str] = CONTROLS
 ) -> Numbering:
     """A name that the file's owner has not reserved is a control only if no text can yield it."""
-    controls = {
-        name: ids[name]
-        for name in CONTROL_NAMES
-        if name in ids and (name in reserved or model is None or not _is_text(name, model))
-    }
+    names = [name for name in CONTROL_NAMES if name in ids]
+    if model is not None:
+        sure = {*reserved, *never_text([name for name in names if name not in reserved], model)}
+        names = [name for name in names if name in sure]
+    controls = {name: ids[name] for name in names}
 
     def first(*names: str) -> int | None:
         return next((controls[name] for name in names if name in controls), None)
@@ -53,9 +53,3 @@ def by_name(
         end, unknown = 0, 1  # Nematus's names, which Marian takes too
     others = frozenset(controls.values()).difference(roles)
     return Numbering(ids, padding, unknown, start, end, others)
-
-
-def _is_text(name: str, model: Model) -> bool:
-    if name in model.glossary.terms or name in model.glossary.patterns:
-        return True
-    return f"\n{name}{END_OF_WORD}\n".encode() in model.codes.lines.replace(b" ", b"")

@@ -9,6 +9,7 @@ from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.encode.alphabet import START_OF_WORD
 from bpe_cli.kernels.rewrite.decoders import Replacements, TokenReplacer
 from bpe_cli.kernels.scan.scanner import Scanner
+from bpe_cli.model.controls import never_text
 from bpe_cli.model.model import Model
 from bpe_cli.model.notations import Decoder, Separators, byte_units
 from bpe_cli.model.numbering import END, PADDING, START
@@ -45,23 +46,12 @@ class Decoding(NamedTuple):
 
 
 def _dropped_controls(model: Model) -> list[str]:
-    """A word of the text can be `<s>` too, so only those that `apply` cannot have written."""
+    """Only those that `apply` cannot have written."""
     if model.scheme.lists_units:
         return [PADDING, START, END]  # any other could be a term
     if not isinstance(model.scheme.notation, Separators):
         return list(SILENT_CONTROLS)  # GPT-2's pattern cuts them all
-    if not model.codes.lines:
-        return []
-    from bpe_cli.model.segmentation import Segmentation
-
-    merged = b"\n" + model.codes.lines.replace(b" ", b"").replace(b"</w>\n", b"\n")
-    pieces = Segmentation.into_pieces(model).unit_lister().list_units
-    return [
-        control
-        for control in SILENT_CONTROLS
-        if b"\n%s\n" % control.encode() not in merged
-        and pieces(control) != [(control, 0, len(control), True)]
-    ]
+    return never_text(SILENT_CONTROLS, model) if model.codes.lines else []
 
 
 def _texts(units: dict[str, str], is_raw: bool, tabs_in_words: bool) -> dict[str, bytes]:

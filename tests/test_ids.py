@@ -210,9 +210,12 @@ def test_a_tokenizer_that_cuts_otherwise_is_refused(bpe, scheme, section, change
     [
         ("#version: 0.2\nl o\n", ["--glossaries", r"<\w+>"], "w <mask>"),
         ("< m\n<m a\n<ma s\n<mas k\n<mask >\nw </w>\n", [], "w <mask>"),
-        ("#version: 0.2\nl o\n", [], "w"),
+        ("#version: 0.2\nl o\n", ["--glossaries", r"\b<\w+>"], "w <mask>"),
+        ("#version: 0.2\nl o\n", ["--glossaries", "(?<=-)<mask>"], "w <mask>"),
+        ("#version: 0.2\nl o\n", ["--glossaries", r"\b\d+\b"], "w"),
+        ("#version: 0.2\n< m\n<m a\n<ma s\n<mas k\n<mask >\n", [], "w"),
     ],
-    ids=["pattern", "paper", "control"],
+    ids=["pattern", "paper", "boundary", "lookbehind", "other pattern", "inside a word"],
 )
 def test_a_control_name_is_kept_if_text_can_yield_it(bpe, codes, options, decoded):
     files = ["-c", write("c", codes), "--ids", write("d", "<mask> 3\nlo@@ 2\nw 1\n")]

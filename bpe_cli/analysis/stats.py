@@ -43,7 +43,7 @@ def _baselines(model: Model, train: WordList, shortlist: int) -> list[Candidate]
     ngrams = partial(Segmentation.into_ngrams, unmerged)
     lengths = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
     return [
-        Candidate("words", None, partial(Segmentation.into_pieces, unmerged)),
+        Candidate("words", None, partial(Segmentation.into_pieces, unmerged)),  # cuts nothing
         *(Candidate(name, None, partial(ngrams, length)) for name, length in lengths),
         Candidate(
             f"bigrams, shortlist {shortlist}",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from bpe_cli.errors import BpeError, quoted
-from bpe_cli.model.controls import never_text
+from bpe_cli.model.controls import END_OF_TEXT, never_text
 from bpe_cli.model.model import Model
 from bpe_cli.model.numbering import CONTROLS, END, PADDING, START, UNKNOWN, Numbering
 
-BLANK, MASK, END_OF_TEXT = "<blank>", "<mask>", "<|endoftext|>"  # eole pads with the first
+BLANK, MASK = "<blank>", "<mask>"  # eole pads with the first
 CONTROL_NAMES = (*CONTROLS, BLANK, MASK, END_OF_TEXT)
 ID_LIMIT = 1 << 31
 

@@ -33,7 +33,7 @@ def count_words_and_lines(
 
     def new_worker() -> BlockWorker:
         counters = [WordCounter(scanner) for scanner in scanners]
-        own_tables = [tally.new_share() for tally in tallies]
+        own_tables = [tally.new_table() for tally in tallies]
 
         def work(block: Block) -> None:
             for counter, own_table in zip(counters, own_tables, strict=True):
@@ -55,7 +55,7 @@ def count_units(
     tally = _Tally(workers)
 
     def new_worker() -> Callable[[tuple[int, int]], None]:
-        counter, own_table = UnitCounter(segmentation.chain(), skip_protected), tally.new_share()
+        counter, own_table = UnitCounter(segmentation.chain(), skip_protected), tally.new_table()
         return lambda part: counter.count(words, *part, own_table())
 
     run_in_order(words.partition(TASK_BYTES), new_worker, lambda done: None, workers)
@@ -63,29 +63,29 @@ def count_units(
 
 
 class _Tally:
-    """Each worker counts into a table of its own, and hands it in when it outgrows its share.
+    """Each worker counts into a table of its own, and hands it in when it grows too large.
 
     So memory follows the number of distinct words, and not that times the number of workers.
     """
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
-        self._share_bytes = max(ALL_WORKERS_BYTES // workers, LEAST_WORKER_BYTES)
-        self._shares: list[WordTable] = []
+        self._most_bytes = max(ALL_WORKERS_BYTES // workers, LEAST_WORKER_BYTES)
+        self._own_tables: list[WordTable] = []
         self._total = WordTable()
         self._lock = threading.Lock()
 
-    def new_share(self) -> Callable[[], WordTable]:
+    def new_table(self) -> Callable[[], WordTable]:
         """Returns a function that gives one worker the table for its next task."""
         with self._lock:
-            position = len(self._shares)
-            self._shares.append(WordTable())
+            position = len(self._own_tables)
+            self._own_tables.append(WordTable())
 
         def own_table() -> WordTable:
-            if self._shares[position].size > self._share_bytes:
-                self._hand_in(self._shares[position])
-                self._shares[position] = WordTable()
-            return self._shares[position]
+            if self._own_tables[position].size > self._most_bytes:
+                self._hand_in(self._own_tables[position])
+                self._own_tables[position] = WordTable()
+            return self._own_tables[position]
 
         return own_table
 
@@ -94,7 +94,7 @@ class _Tally:
 
     def listed(self) -> WordList:
         """The total without its index, which lets all workers share the last addition."""
-        *others, largest = self._add_up(2)
+        *others, largest = self._add_up(2)  # so that no new word can come from two tables
         words = largest.unindexed(sum(table.size for table in others))
         tasks = ((table, *bounds) for table in others for bounds in table.partition(TASK_BYTES))
 
@@ -106,10 +106,11 @@ class _Tally:
 
     def _add_up(self, most: int) -> list[WordTable]:
         """Add the tables in pairs, until at most so many are left. The largest comes last."""
-        tables = [table for table in self._shares if table] + [self._total] * bool(self._total)
-        self._shares, self._total = [], WordTable()
+        tables = [table for table in self._own_tables if table] + [self._total] * bool(self._total)
+        self._own_tables, self._total = [], WordTable()
         while len(tables) > most:
             pairs = [tables[first : first + 2] for first in range(0, len(tables), 2)]
+            tables.clear()
             tables = map_in_order(_added, pairs, self._workers)
         return sorted(tables, key=len) or [WordTable()]
 

@@ -78,8 +78,8 @@ class MergeSequence:
         return self._known._replace(lines=self._known.lines + b"\n".join([*lines, b""]))
 
     def _pack(self, parts: Sequence[WordList], first_part: int) -> None:
-        shares = min(self._workers, MOST_SHARDS)
-        step = max(sum(words.size for words in parts) // shares, LEAST_SHARD_BYTES)
+        shard_count = min(self._workers, MOST_SHARDS)
+        step = max(sum(words.size for words in parts) // shard_count, LEAST_SHARD_BYTES)
         tasks = (
             (part, words, *bounds)
             for part, words in enumerate(parts, first_part)
@@ -126,4 +126,5 @@ class MergeSequence:
             keep_boundaries(index, self._known.split_digits)
         shards = self._corpus.plan_positions(least_indexed)
         map_in_order(self._corpus.list_positions, shards, self._workers)
+        self._corpus.forget_shards()
         return Learner(index, parity or new_queue())

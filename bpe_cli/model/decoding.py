@@ -9,12 +9,12 @@ from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.encode.alphabet import START_OF_WORD
 from bpe_cli.kernels.rewrite.decoders import Replacements, TokenReplacer
 from bpe_cli.kernels.scan.scanner import Scanner
-from bpe_cli.model.controls import never_text
+from bpe_cli.model.controls import END_OF_TEXT, never_text
 from bpe_cli.model.model import Model
 from bpe_cli.model.notations import Decoder, Separators, byte_units
 from bpe_cli.model.numbering import END, PADDING, START
 
-SILENT_CONTROLS = (PADDING, START, END, "<|endoftext|>")
+SILENT_CONTROLS = (PADDING, START, END, END_OF_TEXT)
 
 
 class Decoding(NamedTuple):

@@ -11,7 +11,7 @@ cdef enum:
 
 # One word in a WordTable.
 cdef struct Entry:
-    u64 first_seen  # a byte offset in a text, or a rank in codes; for dropout's cache, see Dice
+    u64 first_seen  # a byte offset in a text, or a rank in codes, or a lucky word's draws
     u64 value       # a count, a symbol or the length of a cached output
     u32 length
     u8 text[1]      # really `length` bytes, then any cached output
@@ -23,6 +23,7 @@ cdef enum:
 cdef enum:
     BATCH_BYTES = 16384
     BATCH_SPARE = 64  # loops that work in groups, or look ahead, go this far past the last word
+    OUTPUTS_AHEAD = 24  # how many words early a cached output is fetched
     BATCH_WORDS = BATCH_BYTES + BATCH_SPARE
 
 # Words that are looked up together, so that their cache misses overlap.
@@ -135,7 +136,7 @@ cdef struct Pair:
 # One shard's share of a pair.
 cdef struct Share:
     u64 count
-    u32 size  # later, where its next position is to be written
+    u32 size_or_cursor  # first its cells, then where the next position is to be written
     u32 pair
 
 # A pair in a PairQueue, with the count that it had when it was pushed.

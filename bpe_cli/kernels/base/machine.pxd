@@ -27,6 +27,8 @@ cdef extern from * nogil:
     #define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
     #define load_acquire(p) (*(volatile uint64_t *)(p))
     #define store_release(p, x) (*(volatile uint64_t *)(p) = (x))
+    #define load_shared_byte(p) (*(volatile uint8_t *)(p))
+    #define store_shared_byte(p, x) (*(volatile uint8_t *)(p) = (x))
     static __inline uint64_t folded_product(uint64_t a, uint64_t b) { return a * b ^ __umulh(a, b); }
     #else
     #define lowest_bit(x) __builtin_ctzll(x)
@@ -34,6 +36,8 @@ cdef extern from * nogil:
     #define prefetch(p) __builtin_prefetch(p)
     #define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
     #define store_release(p, x) __atomic_store_n(p, x, __ATOMIC_RELEASE)
+    #define load_shared_byte(p) __atomic_load_n(p, __ATOMIC_RELAXED)
+    #define store_shared_byte(p, x) __atomic_store_n(p, x, __ATOMIC_RELAXED)
     static inline uint64_t folded_product(uint64_t a, uint64_t b) {
         __uint128_t product = (__uint128_t)a * b;
         return (uint64_t)product ^ (uint64_t)(product >> 64);
@@ -91,6 +95,8 @@ cdef extern from * nogil:
     void prefetch(const void* address)
     u64 load_acquire(const u64* address)
     void store_release(u64* address, u64 value)
+    u8 load_shared_byte(const u8* address)  # atomic, but it orders nothing else
+    void store_shared_byte(u8* address, u8 value)
     u32 sse2_top_bits(const u8* sixteen_bytes)
     ctypedef struct Quad:  # four numbers, each from 2**23 up to 2**31 - 2**23
         pass

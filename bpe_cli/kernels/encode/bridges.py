@@ -58,7 +58,7 @@ class Bridges:
             pair = _letter_pair(self, left, right)
             pair[0] = pair[0] & ~NEVER | min(time, NEVER)
 
-    def find_cuts(
+    def merge_and_cut(
         self,
         symbols: pointer[u32],
         ends: pointer[u32],
@@ -72,7 +72,7 @@ class Bridges:
         """
         letters = cast(pointer[u8], cuts + count + 2)
         if 8 * _spell_as_letters(symbols, count, self.first_mark, letters) < count:
-            return _merge_and_cut(self, letters, symbols, ends, count, cuts)
+            return _merge_sure_pairs(self, letters, symbols, ends, count, cuts)
 
         bits, filter_bits = self.filter.data, self.filter_bits
         cuts[0] = 0
@@ -101,7 +101,9 @@ def _filter_bit(left: u32, right: u32, bits: cython.int) -> u64:
 def _letter(symbol: u32, first_mark: u32) -> u32:
     """A first symbol as a byte: ASCII, plus 128 with the end-of-word mark."""
     character: u32 = symbol & (MARKED - 1)
-    letter: u32 = character | symbol >> 14 if character < FIRST_MARK else NOT_ASCII
+    letter: u32 = (
+        character | symbol // cast(u32, MARKED // 128) if character < FIRST_MARK else NOT_ASCII
+    )
     return FIRST_MARK if symbol == first_mark else letter
 
 
@@ -131,7 +133,7 @@ def _spell_as_letters(
 @cfunc
 @nogil
 @exceptval(check=False)
-def _merge_and_cut(
+def _merge_sure_pairs(
     bridges: Bridges,
     letters: pointer[u8],
     symbols: pointer[u32],
@@ -139,7 +141,7 @@ def _merge_and_cut(
     count: isize,
     cuts: pointer[u32],
 ) -> isize:
-    """The second cell of a sure pair gets the result, and the first is dropped."""
+    """And list the cuts. The second cell of a pair gets the result, and the first is dropped."""
     letter_pairs = cast(pointer[u32], bridges.letter_pairs.data)
     pairs = declare(cython.uint[260])  # number i + 2 is the pair that starts at cell i of the chunk
     merged = declare(cython.uint[256])

@@ -4,8 +4,8 @@ A piece's numbers come from the seed, its line number and its offset in the line
 depend on how the text is divided among threads, or on which other words are cut.
 
 A word is lucky if none of its draws skips a merge, as is so for most. It then comes out as it would
-without dropout. So a cache can hold that output and the number of draws, and the next occurrence
-needs only to make those draws, unless one of them is a skip.
+without dropout. So a cache can hold that output, with the number of draws as its `first_seen`. The
+next occurrence needs only to make those draws, unless one of them is a skip.
 """
 
 import math
@@ -56,8 +56,8 @@ class Dice:
     def miss_unlucky(self, batch: pointer[Batch]) -> fallible:
         """Make misses of the words that were found in the cache, but are not lucky here."""
         trials = cast(pointer[Trial], self.trials.reserve((batch.count + 1) * cython.sizeof(Trial)))
-        is_new = self.is_new.reserve(2 * batch.count)
-        is_unlucky = is_new + batch.count
+        is_new = self.is_new.reserve(2 * batch.count)  # for each miss
+        is_unlucky = is_new + batch.count  # for each word
         memset(is_unlucky, 0, batch.count)
         place, seed, skip_below = self.word_place, self.seed, self.skip_below
         count: isize = 0

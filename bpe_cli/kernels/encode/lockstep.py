@@ -101,7 +101,7 @@ class Lockstep:
     def find_runs(self, ends: pointer[u32]) -> isize:
         """List those that are still to be merged, rank their pairs, and return their number."""
         runs, cuts = self.runs, self.ranks
-        cut_count = self.table.bridges.find_cuts(self.symbols, ends, self.cell_count, cuts)
+        cut_count = self.table.bridges.merge_and_cut(self.symbols, ends, self.cell_count, cuts)
         self.cell_count = cuts[cut_count - 1] + 1
         found: isize = 0
         for i in range(1, cut_count):

@@ -70,26 +70,30 @@ class Corpus:
     def plan_positions(self, min_frequency: u64) -> range:
         """Make room for the pairs that are frequent enough, and return the shards' numbers."""
         pairs, shares = cast(pointer[Pair], self.pairs.data), cast(pointer[Share], self.shares.data)
-        self.part_pairs = KeyTable()
+        self.part_pairs = KeyTable()  # no more shards come, and the positions need its memory
         # The others' positions are thrown away, each shard's in a cache line of its own.
         total: isize = CACHE_LINE * (len(self.shards) + 1)
-        for number in range(1, self.pairs.size // cython.sizeof(Pair)):
-            pairs[number].first = total
-            total += pairs[number].size * (pairs[number].count >= min_frequency)
-            pairs[number].size = 0
+        with nogil:
+            for number in range(1, self.pairs.size // cython.sizeof(Pair)):
+                pairs[number].first = total
+                total += pairs[number].size * (pairs[number].count >= min_frequency)
+                pairs[number].size = 0
         self.positions.reserve(4 * total)
         self.positions.size = 4 * total
 
-        position: isize
+        shard: isize
         first: isize
         stop: isize
-        for position, (_, _, first, stop) in enumerate(self.shards):
-            for i in range(first, stop):
-                share, pair = shares + i, pairs + shares[i].pair
-                if pair.count >= min_frequency:
-                    share.size, pair.size = pair.first + pair.size, pair.size + share.size
-                else:
-                    share.size, share.pair = CACHE_LINE * position, 0
+        for shard, (_, _, first, stop) in enumerate(self.shards):
+            with nogil:
+                for i in range(first, stop):
+                    share, pair = shares + i, pairs + shares[i].pair
+                    if pair.count >= min_frequency:
+                        size = share.size_or_cursor
+                        share.size_or_cursor = pair.first + pair.size
+                        pair.size += size
+                    else:
+                        share.size_or_cursor, share.pair = CACHE_LINE * shard, 0
         return range(len(self.shards))
 
     def list_positions(self, shard: isize) -> None:
@@ -104,12 +108,16 @@ class Corpus:
         with nogil:
             for cell in range(first, stop):
                 prefetch(shares + cells[min(cell + 2 * LOOK_AHEAD, stop - 1)])
-                prefetch(positions + shares[cells[min(cell + LOOK_AHEAD, stop - 1)]].size)
+                prefetch(positions + shares[cells[min(cell + LOOK_AHEAD, stop - 1)]].size_or_cursor)
                 share = shares + cells[cell]
-                cursor, pair = share.size, share.pair
+                cursor, pair = share.size_or_cursor, share.pair
                 positions[cursor] = cell
-                share.size = cursor + (pair != 0)
+                share.size_or_cursor = cursor + (pair != 0)
                 cells[cell] = pair
+
+    def forget_shards(self) -> None:
+        """When all have listed their positions."""
+        self.shards, self.shares = [], Buffer()
 
 
 @cfunc
@@ -149,5 +157,5 @@ def _add_pairs(corpus: Corpus, shard: Shard) -> fallible:
             pair = pairs + share.pair
             pair.left, pair.right = cast(u32, keys[i]), keys[i] >> 32
             pair.count += share.count
-            pair.size += share.size
+            pair.size += share.size_or_cursor
         first += size

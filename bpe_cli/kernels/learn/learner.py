@@ -21,7 +21,6 @@ class Learner:
     def __init__(self, index: PairIndex, chooser: Chooser) -> None:
         self.index = index
         self.chooser = chooser
-        index.corpus.shares = Buffer()  # the positions are listed
         with nogil:
             self.chooser.add(1, self.index.count)
 

@@ -187,4 +187,4 @@ def _number_pairs(shard: Shard, stretch: isize) -> fallible:
         prefetch(shares + cells[i])
     for i in range(STRETCH):
         shares[cells[i]].count += weight
-        shares[cells[i]].size += 1
+        shares[cells[i]].size_or_cursor += 1

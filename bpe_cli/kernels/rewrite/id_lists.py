@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import LF
+from cython.cimports.bpe_cli.kernels.base.layouts import LF, OUTPUTS_AHEAD
 from cython.cimports.bpe_cli.kernels.base.machine import (
     PyObject_GC_UnTrack,
     copy_short,
@@ -150,7 +150,7 @@ class IdSegmenter(Segmenter):
         line_end: pointer[u64] = self.line_end
         size: isize = target.size
         for i in range(batch.count):
-            prefetch(cast(pointer[u8], batch.entries[i + 24]) + 16)
+            prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
             for position in range(copied, batch.starts[i]):
                 line_end[0] = size // 4
                 line_end += text[position] == LF

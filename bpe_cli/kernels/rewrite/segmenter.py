@@ -9,6 +9,7 @@ import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     ENDS_WORD,
+    OUTPUTS_AHEAD,
     SPACE,
     Batch,
 )
@@ -38,7 +39,6 @@ from cython.cimports.libc.string import memcpy, memset
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
 LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
-LOOK_AHEAD = declare(cython.const[isize], 24)  # less than BATCH_SPARE
 TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
 
 
@@ -154,8 +154,8 @@ class Segmenter:
         bounds = cast(pointer[u32], self.miss_bounds.data)
         position = target.data + target.size
         for i in range(batch.count):
-            prefetch(cast(pointer[u8], batch.entries[i + LOOK_AHEAD]) + 16)
-            prefetch(cast(pointer[u8], batch.entries[i + LOOK_AHEAD]) + 60)
+            prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
+            prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 60)
             gap: isize = batch.starts[i] - copied
             if gap == 1:
                 position[0] = text[copied]

@@ -9,14 +9,16 @@ chunks such as " world," that recur like words; the cutter finds the matches wit
 
 import cython
 import regex
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import BATCH_BYTES, CR, LF, SPACE, Batch
 from cython.cimports.bpe_cli.kernels.base.machine import (
     EACH_BYTE,
     fallible,
     isize,
     load64,
+    load_shared_byte,
     lowest_bit,
+    store_shared_byte,
     u8,
     u32,
     u64,
@@ -36,7 +38,7 @@ def _classify(character: u32) -> fallible:
     # Invalid UTF-8 can decode to more than any character; it is refused after the scan.
     match = CLASS_PATTERN.match(chr(min(character, 0x10FFFF)), concurrent=False)
     assert match and match.lastindex
-    CLASSES[character] = match.lastindex
+    store_shared_byte(CLASSES + character, match.lastindex)
 
 
 @cfunc
@@ -44,10 +46,10 @@ def _classify(character: u32) -> fallible:
 @nogil
 def _class_at(text: pointer[u8]) -> isize:
     character: u32 = text[0] if text[0] < 0x80 else code_point(text)
-    if CLASSES[character] == 0:
+    while (kind := load_shared_byte(CLASSES + character)) == 0:
         with cython.gil:
             _classify(character)
-    return cast(isize, CLASSES[character])
+    return kind
 
 
 @final

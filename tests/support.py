@@ -53,3 +53,10 @@ def codes_text(merges, scheme="chars"):
 def merges_in(codes):
     lines = codes.split("\n")[codes.startswith("#version:") : -1]
     return [tuple(line.split(" ")) for line in lines]
+
+
+def peak_kilobytes(script):
+    """Of a shell script. Through a small process, since a child's peak counts its parent's."""
+    report = "import resource, subprocess, sys; subprocess.run(sys.argv[1], shell=True, check=True)"
+    report += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    return int(subprocess.check_output([sys.executable, "-c", report, script]))

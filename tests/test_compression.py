@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, TOY_CODES, WINDOWS, read, sample, write
+from support import COMMAND, TOY_CODES, WINDOWS, peak_kilobytes, read, sample, write
 
 from bpe_cli import BPE, BpeError, read_vocabulary
 
@@ -139,5 +139,5 @@ def test_a_later_stream_that_is_cut_or_damaged_anywhere(bpe, suffix, compress):
 @pytest.mark.memory
 def test_memory_does_not_grow_with_the_ratio(compress):
     Path("in").write_bytes(compress((b"a" * 1023 + b"\n") * 2048) * 100)
-    script = "ulimit -d 150000; bpe vocab -i in --num-workers 1"
-    assert subprocess.check_output(script, shell=True).endswith(b"a 204800\n")
+    assert peak_kilobytes("bpe vocab -i in -o out --num-workers 1") < 150_000
+    assert read("out").endswith("a 204800\n")

@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from support import COMMAND, HEADER, read, write
+from support import HEADER, peak_kilobytes, read, write
 
 
 @pytest.mark.parametrize("dropout", [0, 0.1])
@@ -52,14 +52,8 @@ def test_an_endless_line_is_refused_within_a_gigabyte(bpe):
 @pytest.mark.posix("resource limits")
 @pytest.mark.memory
 def test_apply_stays_small_however_many_distinct_words():
-    # Through a small process, since a child's peak counts the memory of the process that forked it.
-    command = [*COMMAND, "apply", "-c", "codes", "--num-workers", "2", "-o", os.devnull]
-    report = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-    report += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    script = 'seq 1000000000 1006000000 | "$@"'
-    measured = [COMMAND[0], "-c", report, "sh", "-c", script, "sh", *command]
-    kilobytes = int(subprocess.run(measured, capture_output=True, check=True).stdout)
-    assert 20_000 < kilobytes < 250_000
+    script = "seq 1000000000 1006000000 | bpe apply -c codes --num-workers 2 -o /dev/null"
+    assert 20_000 < peak_kilobytes(script) < 250_000
 
 
 def han(count):

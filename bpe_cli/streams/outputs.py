@@ -155,6 +155,8 @@ def write_folder(path: str, contents: Mapping[str, bytes], inputs: Sequence[Inpu
     if not path:
         raise UsageError("the name of an output is empty")
     if os.path.exists(path):
+        if not os.path.isdir(path):  # Windows would say that a file in it is missing
+            raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), path)
         with open_outputs([os.path.join(path, name) for name in contents], inputs) as outputs:
             for output, data in zip(outputs, contents.values(), strict=True):
                 output.write(data)

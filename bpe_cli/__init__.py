@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bpe_cli.api.training import learn
 
 __all__ = ["BPE", "BpeError", "Tokenizer", "decode", "learn", "learn_bpe", "read_vocabulary"]
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 
 def __getattr__(name: str) -> object:

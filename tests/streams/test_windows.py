@@ -14,7 +14,7 @@ windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
 CONSOLE = f"""
 import ctypes, io, msvcrt, os, signal, subprocess, sys, time
 from ctypes import byref, wintypes
-sys.path.append({os.path.dirname(__file__)!r})
+sys.path.append({str(ROOT / "tests")!r})
 from support import COMMAND, read_soon
 kernel32 = ctypes.windll.kernel32
 screen, keyboard = (io.FileIO(os.open(name, os.O_RDWR), "r+") for name in ("CONOUT$", "CONIN$"))

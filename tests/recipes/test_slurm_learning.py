@@ -1,4 +1,4 @@
-"""The cluster script's options for learning. Run these with scripts/test-slurm."""
+"""The cluster script's options for learning. Run these with scripts/checks/slurm."""
 
 import os
 import subprocess

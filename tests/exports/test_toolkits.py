@@ -1,4 +1,4 @@
-"""Other toolkits, run for real, must give our ids. Run these with scripts/test-toolkits."""
+"""Other toolkits, run for real, must give our ids. Run these with scripts/checks/toolkits."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The cluster script against a real Slurm. Run these with scripts/test-slurm."""
+"""The cluster script against a real Slurm. Run these with scripts/checks/slurm."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""The target of scripts/checks/fuzz: any file is refused with its line, or is a model that loses no text.
+"""The target of scripts/checks/fuzz: a file is refused with its line, or is a lossless model.
 
 The first byte chooses how much of a valid file comes before the rest, since no fuzzer would guess
 the fixed entries.

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.rewrites import new_cache
-from bpe_cli.kernels.encode.dice import Dice
+from bpe_cli.kernels.encode.dropout import DropoutRng
 from bpe_cli.kernels.rewrite.id_lists import IdSegmenter, ListMaker
 from bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
 from bpe_cli.kernels.rewrite.unit_list import UnitLister
@@ -67,11 +67,11 @@ class Compiled:
         return new_cache()
 
     @on_first_use
-    def lucky_unit_cache(self) -> Cache:
+    def dropout_unit_cache(self) -> Cache:
         return new_cache()
 
     @on_first_use
-    def lucky_id_cache(self) -> Cache:
+    def dropout_id_cache(self) -> Cache:
         return new_cache()
 
     @on_first_use
@@ -99,20 +99,20 @@ class Engine(threading.local):
         return self.shared.to_units.unit_lister()
 
     @on_first_use
-    def dropping_segmenter(self) -> tuple[Segmenter, Dice]:
-        chain, dice = self.shared.to_units.dropout_chain()
-        return Segmenter(self.shared.to_units.scanner, chain), dice
+    def dropping_segmenter(self) -> tuple[Segmenter, DropoutRng]:
+        chain, rng = self.shared.to_units.dropout_chain()
+        return Segmenter(self.shared.to_units.scanner, chain), rng
 
     @on_first_use
-    def dropping_id_segmenter(self) -> tuple[IdSegmenter, Dice]:
+    def dropping_id_segmenter(self) -> tuple[IdSegmenter, DropoutRng]:
         shared = self.shared
-        chain, dice = shared.to_ids.dropout_chain()
-        return IdSegmenter(shared.to_ids.scanner, chain, shared.lucky_id_cache, shared.lists), dice
+        chain, rng = shared.to_ids.dropout_chain()
+        return IdSegmenter(shared.to_ids.scanner, chain, shared.dropout_id_cache, shared.lists), rng
 
     @on_first_use
-    def dropping_lister(self) -> tuple[UnitLister, Dice]:
-        chain, dice = self.shared.to_units.dropout_chain()
-        return UnitLister(self.shared.to_units.scanner, chain), dice
+    def dropping_lister(self) -> tuple[UnitLister, DropoutRng]:
+        chain, rng = self.shared.to_units.dropout_chain()
+        return UnitLister(self.shared.to_units.scanner, chain), rng
 
     @on_first_use
     def decoder(self) -> Decoder:

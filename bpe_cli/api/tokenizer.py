@@ -159,8 +159,8 @@ class Tokenizer:
         whole = line.read().decode()
         lister = self._engine.lister
         if draw := self._draw(dropout, seed, 1):
-            lister, dice = self._engine.dropping_lister
-            dice.start_block(*draw)
+            lister, rng = self._engine.dropping_lister
+            rng.start_block(*draw)
         fields = self._fields(line).read().decode()
         # Where each character of the fields is in the text, which may start with byte-order marks.
         skipped = len(text.removesuffix("\n")) + 1 - len(whole)
@@ -180,8 +180,8 @@ class Tokenizer:
             return self._engine.id_segmenter.encode_line(text)
         if self._state.columns or not (draw := self._draw(dropout, seed, 1)):
             return self.encode_batch([text], dropout=dropout, seed=seed)[0]
-        segmenter, dice = self._engine.dropping_id_segmenter
-        dice.start_block(*draw)
+        segmenter, rng = self._engine.dropping_id_segmenter
+        rng.start_block(*draw)
         return segmenter.encode_line(text)
 
     @overload
@@ -245,9 +245,9 @@ class Tokenizer:
             text = lines.read().decode()
         if draw is None:
             return self._engine.segmenter.segment_text(text, self._shared.unit_cache)
-        segmenter, dice = self._engine.dropping_segmenter
-        dice.start_block(*draw)
-        return segmenter.segment_text(text, self._shared.lucky_unit_cache)
+        segmenter, rng = self._engine.dropping_segmenter
+        rng.start_block(*draw)
+        return segmenter.segment_text(text, self._shared.dropout_unit_cache)
 
     def _draw(self, dropout: float | None, seed: int | None, lines: int) -> Draw | None:
         probability = self._state.dropout if dropout is None else dropout
@@ -283,8 +283,8 @@ class Tokenizer:
             lines, first, count = task
             segmenter = self._engine.id_segmenter
             if draw:
-                segmenter, dice = self._engine.dropping_id_segmenter
-                dice.start_block(draw[0], draw[1], draw[2] + first * step)
+                segmenter, rng = self._engine.dropping_id_segmenter
+                rng.start_block(draw[0], draw[1], draw[2] + first * step)
             try:
                 fields = self._fields(lines)
             except TextError as error:

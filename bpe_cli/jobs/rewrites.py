@@ -71,12 +71,12 @@ def segment(
     cache = new_cache(sum(source.size or 0 for source in text.inputs))
 
     def new_worker() -> BlockWorker:
-        chain, dice = segmentation.dropout_chain() if dropout else (segmentation.chain(), None)
+        chain, rng = segmentation.dropout_chain() if dropout else (segmentation.chain(), None)
         segmenter = Segmenter(segmentation.scanner, chain)
 
         def work(block: Block) -> None:
-            if dropout and dice:
-                dice.start_block(dropout.probability, dropout.seed, block.lines_before)
+            if dropout and rng:
+                rng.start_block(dropout.probability, dropout.seed, block.lines_before)
             segmenter.segment_block(block.text, block.output, cache)
             inspect(block)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from bpe_cli.kernels.base.table import WordTable
-from bpe_cli.kernels.encode.dice import Dice
+from bpe_cli.kernels.encode.dropout import DropoutRng
 from bpe_cli.kernels.encode.encoder import DropoutEncoder, Encoder
 from bpe_cli.kernels.encode.merge_table import MergeTable
 from bpe_cli.kernels.rewrite.chain import Chain
@@ -75,17 +75,17 @@ class Segmentation(NamedTuple):
             self._cutters(None if self.merges is None else Encoder(self.merges)), self.writer
         )
 
-    def dropout_chain(self) -> tuple[Chain, Dice]:
-        """Call `start_block` on the dice before each use. It needs a cache of its own."""
+    def dropout_chain(self) -> tuple[Chain, DropoutRng]:
+        """Call `start_block` on the rng before each use. It needs a cache of its own."""
         assert self.merges is not None
-        dice = Dice()
-        cutters = self._cutters(DropoutEncoder(self.merges, dice))
+        rng = DropoutRng()
+        cutters = self._cutters(DropoutEncoder(self.merges, rng))
         if any(self.is_unknown):
             from bpe_cli.kernels.rewrite.fallback import Fallback
 
             plain = self._cutters(Encoder(self.merges))
             cutters = [Fallback(cutters, plain, self.is_unknown, self.gap)]
-        return Chain(cutters, self.writer, dice), dice
+        return Chain(cutters, self.writer, rng), rng
 
     def segmenter(self) -> Segmenter:
         return Segmenter(self.scanner, self.chain())

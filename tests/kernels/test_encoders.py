@@ -21,8 +21,8 @@ def compiled(merges, scheme="chars"):
 
 
 def with_dropout(segmentation, text, probability, seed=0, first_line=0, cache=None):
-    chain, dice = segmentation.dropout_chain()
-    dice.start_block(probability, seed, first_line)
+    chain, rng = segmentation.dropout_chain()
+    rng.start_block(probability, seed, first_line)
     return Segmenter(segmentation.scanner, chain).segment_text(text, cache)
 
 
@@ -94,7 +94,7 @@ def test_dropout_gives_a_line_the_same_in_any_block(case, seed):
 
 
 @given(texts_and_merges(["a", "ab", "abc"]), st.integers(0, 2**64 - 1), st.sampled_from([0.1, 0.6]))
-def test_dropout_draws_alike_in_lockstep_and_in_a_tournament(case, seed, probability):
+def test_dropout_draws_alike_in_lockstep_and_in_a_tree(case, seed, probability):
     """Letters that no merge holds make a word too long for lockstep, but get no draws."""
     text, merges = case
     segmentation = compiled(merges)
@@ -107,7 +107,7 @@ def test_dropout_draws_alike_in_lockstep_and_in_a_tournament(case, seed, probabi
 
 @pytest.mark.parametrize("scheme", ["chars", "paper", "gpt2"])
 @given(texts(["a", "ab", "ab1"]), st.integers(0, 2**64 - 1), st.sampled_from([0.02, 0.1, 0.4]))
-def test_a_cache_of_lucky_words_changes_no_dropout(scheme, text, seed, probability):
+def test_the_cache_changes_no_dropout(scheme, text, seed, probability):
     merges = naive.learn(
         naive.count(text * 2), 12, scheme="paper" if scheme == "paper" else "chars"
     )

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import COMMAND, WINDOWS, read, write
+from support import COMMAND, ROOT, WINDOWS, read, write
 
 APPLY = ["apply", "-c", "codes"]
 

@@ -8,11 +8,17 @@ cdef enum:
     CR = 13
     SPACE = 32
 
+# UTF-8 never holds these two bytes, so they can stand in a block beside any text.
+cdef enum:
+    END_OF_DOCUMENT = 0xFF  # ends a record that may hold line ends; any other record ends in LF
+    ADDED_TOKEN = 0xFE  # then an added token's number, in three bytes of the form 10xxxxxx
+    ADDED_TOKEN_BYTES = 4
+
 
 # One word in a WordTable.
 cdef struct Entry:
-    u64 first_seen  # a byte offset in a text, or a rank in codes, or a lucky word's draws
-    u64 value       # a count, a symbol or the length of a cached output
+    u64 first_seen  # in counts: the byte offset of the word's first occurrence
+    u64 value       # what the table maps the word to
     u32 length
     u8 text[1]      # really `length` bytes, then any cached output
 
@@ -91,16 +97,16 @@ cdef enum:
     SKIPPED = 0x40000000
 
 cdef enum:
-    MOST_RACERS = 256
-    MOST_NEIGHBOURS = 2 * MOST_RACERS
+    MOST_ACTIVE_RUNS = 256
+    MOST_NEIGHBOURS = 2 * MOST_ACTIVE_RUNS
 
 # Adjacent cells that are merged apart from the rest.
 cdef struct Run:
     u32 start
     u32 pairs  # one less than its cells
 
-# A run that is being merged.
-cdef struct Racer:
+# A run that the lockstep is merging.
+cdef struct ActiveRun:
     u32 block   # where its keys start
     u32 choice  # the key to merge, or last merged, or 0
 

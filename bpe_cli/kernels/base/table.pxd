@@ -20,7 +20,7 @@ cdef class WordTable(WordList):
     cdef Entry* find(self, u8* text, isize length) noexcept nogil
     cdef void find_all(self, Batch* batch) noexcept nogil
     cdef void prefetch_misses(self, Batch* batch) noexcept nogil
-    cdef Entry* insert(self, u8* text, isize length, u32 hashed, u8* output, isize output_length, u64 first_seen) noexcept nogil
+    cdef Entry* insert(self, u8* text, isize length, u32 hashed, u8* output, isize output_length, u64 value) noexcept nogil
     cdef Entry* add(self, u8* text, isize length) except NULL nogil
     cdef fallible add_all(self, Batch* batch) except -1 nogil
 

@@ -170,7 +170,7 @@ class WordTable(WordList):
         hashed: u32,
         output: pointer[u8],
         output_length: isize,
-        first_seen: u64,
+        value: u64,
     ) -> pointer[Entry]:
         """Find the word, or add it with `output` after its text. There must be room."""
         entry = cast(pointer[Entry], NULL)
@@ -179,8 +179,8 @@ class WordTable(WordList):
             offset = self.arena.size
             entry = cast(pointer[Entry], self.arena.data + offset)
             prefetch(self.arena.data + offset + 1024)
-            entry.first_seen = first_seen
-            entry.value = output_length
+            entry.first_seen = UINT64_MAX
+            entry.value = value
             entry.length = length
             memcpy(entry.text, text, length)
             if output_length:
@@ -194,7 +194,7 @@ class WordTable(WordList):
         """Find the word, or add it with the value 0."""
         _reserve_entries(self, 1, length)
         _reserve_slots(self, 1)
-        return self.insert(text, length, _hash(text, length), NULL, 0, UINT64_MAX)
+        return self.insert(text, length, _hash(text, length), NULL, 0, 0)
 
     def add_all(self, batch: pointer[Batch]) -> fallible:
         """`add` each word of the batch. Its misses are the words that were new."""
@@ -207,7 +207,7 @@ class WordTable(WordList):
             i = batch.misses[miss]
             start = batch.starts[i]
             batch.entries[i] = self.insert(
-                batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0, UINT64_MAX
+                batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0, 0
             )
 
     def unindexed(self, more_bytes: isize) -> WordList:

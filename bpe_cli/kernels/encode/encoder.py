@@ -18,7 +18,7 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
 from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.encode.alphabet import room_to_spell
-from cython.cimports.bpe_cli.kernels.encode.dice import Dice
+from cython.cimports.bpe_cli.kernels.encode.dropout import DropoutRng
 from cython.cimports.bpe_cli.kernels.encode.lockstep import DropoutLockstep, Lockstep
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
 from cython.cimports.bpe_cli.kernels.split.spans import Cutter, Spans
@@ -110,14 +110,14 @@ class Encoder(Cutter):
 @final
 @cclass
 class DropoutEncoder(Encoder):
-    """Skips merges at random, as its Dice say."""
+    """Skips merges at random, as its DropoutRng says."""
 
-    dice: Dice
+    rng: DropoutRng
     dropping: DropoutLockstep
 
-    def __init__(self, table: MergeTable, dice: Dice) -> None:
+    def __init__(self, table: MergeTable, rng: DropoutRng) -> None:
         Encoder.__init__(self, table)
-        self.dice = dice
+        self.rng = rng
         self.lockstep = self.dropping = DropoutLockstep(table)
 
     @cfunc
@@ -125,6 +125,6 @@ class DropoutEncoder(Encoder):
     @exceptval(-1)
     def _spell(self, spans: Spans) -> fallible:
         Encoder._spell(self, spans)
-        self.dropping.tournament.skip_below = self.dice.skip_below
+        self.dropping.tree_merger.skip_below = self.rng.skip_below
         states = self.dropping.expect_pieces(self.piece_ends, spans.count)
-        self.dice.deal(spans, self.piece_ends, states)
+        self.rng.seed_pieces(spans, self.piece_ends, states)

@@ -1,12 +1,12 @@
-from bpe_cli.kernels.base.layouts cimport Racer, Run
+from bpe_cli.kernels.base.layouts cimport ActiveRun, Run
 from bpe_cli.kernels.base.machine cimport fallible, isize, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.encode.merge_table cimport MergeTable
-from bpe_cli.kernels.encode.tournament cimport Tournament
+from bpe_cli.kernels.encode.tree_merger cimport TreeMerger
 
 cdef class Lockstep:
     cdef MergeTable table
-    cdef Tournament tournament
+    cdef TreeMerger tree_merger
     cdef u32 no_pair  # the least key that is no merge
     cdef u32* symbols
     cdef isize cell_count
@@ -18,7 +18,7 @@ cdef class Lockstep:
 
     cdef isize merge(self, u32* symbols, u32* ends, isize count) except -1 nogil
     cdef isize find_runs(self, u32* ends) noexcept nogil
-    cdef isize choose_pairs(self, Racer* racers, isize count, isize width) noexcept nogil
+    cdef isize choose_pairs(self, ActiveRun* active, isize count, isize width) noexcept nogil
     cdef fallible merge_long(self, Run run) except? -1 nogil
     cdef void _merge_group(self, Run* runs, isize count, isize width) noexcept nogil
 
@@ -30,6 +30,6 @@ cdef class DropoutLockstep(Lockstep):
 
     cdef u64* expect_pieces(self, u32* piece_ends, isize piece_count) except NULL nogil
     cdef isize find_runs(self, u32* ends) noexcept nogil
-    cdef isize choose_pairs(self, Racer* racers, isize count, isize width) noexcept nogil
+    cdef isize choose_pairs(self, ActiveRun* active, isize count, isize width) noexcept nogil
     cdef fallible merge_long(self, Run run) except? -1 nogil
     cdef inline u32 _draw(self, u32* keys, isize width, u32 last) noexcept nogil

@@ -1,18 +1,18 @@
 """Applying merges to many words at once.
 
 Merging one word is a chain of dependent cache misses and unpredictable branches. So the words are
-cut into runs wherever Bridges allows it, and each round does one merge in each of
+cut into runs wherever BoundaryFilter allows it, and each round does one merge in each of
 a group of runs, in loops without branches whose iterations the processor overlaps.
 
 A run's cells are its lanes. While it is merged it has a block, in 32-bit steps:
 
-    start, hidden, spare, spare | a key for each of `width` lanes, spare | links
+    FIRST_CELL, ANY_SKIPPED, two spares | a key for each of `width` lanes, spare | links
 
 A lane's key holds the rank of the pair that starts there, so the least key is the next merge. Its
 links are two bytes: the next living lane, and the previous one plus 1. A merge looks up both new
 pairs even at a run's end, where the spare keys take the result, which is never a merge.
 
-Finding the least key takes time in proportion to the width, so longer runs go to the Tournament.
+Finding the least key takes time in proportion to the width, so longer runs go to the TreeMerger.
 """
 
 import cython
@@ -22,11 +22,11 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     LANE_BITS,
     LANE_MASK,
     LEAST_KEY,
+    MOST_ACTIVE_RUNS,
     MOST_NEIGHBOURS,
-    MOST_RACERS,
     SKIPPED,
+    ActiveRun,
     Neighbours,
-    Racer,
     Run,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
@@ -43,12 +43,16 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
-from cython.cimports.bpe_cli.kernels.encode.tournament import Tournament
+from cython.cimports.bpe_cli.kernels.encode.tree_merger import TreeMerger
 from cython.cimports.libc.string import memcpy
 
 WIDEST = declare(cython.const[isize], 240)
-RANKS_IN_A_KEY = declare(cython.const[isize], 4_000_000)  # larger codes go to the Tournament
+RANKS_IN_A_KEY = declare(cython.const[isize], 4_000_000)  # larger codes go to the TreeMerger
 GROUP_STEPS = declare(cython.const[isize], 4096)  # of blocks, which stay in the first cache
+
+# A block is known by its first key, so the fields of its header have negative indices.
+FIRST_CELL = declare(cython.const[isize], -4)
+ANY_SKIPPED = declare(cython.const[isize], -3)
 
 FIRST_LINKS = declare(cython.uchar[512])
 for _lane in range(255):
@@ -64,7 +68,7 @@ class Lockstep:
 
     def __init__(self, table: MergeTable) -> None:
         self.table = table
-        self.tournament = Tournament(table)
+        self.tree_merger = TreeMerger(table)
         self.no_pair = LEAST_KEY + (table.pairs.merge_count << LANE_BITS)
         self.cell_memory = Buffer()
         self.group_memory = Buffer()
@@ -72,7 +76,7 @@ class Lockstep:
         self.blocks = cast(pointer[u32], memory + (-cast(isize, memory) & 15))
 
     def merge(self, symbols: pointer[u32], ends: pointer[u32], count: isize) -> isize:
-        """Merge each piece in place, as `Tournament.merge` would. A GAP is on each side of each.
+        """Merge each piece in place, as `TreeMerger.merge` would. A GAP is on each side of each.
 
         Some of the cells that would be GONE are taken out, of `ends` too. Returns the new count.
         """
@@ -88,7 +92,7 @@ class Lockstep:
         while left and width <= WIDEST and self.table.pairs.merge_count <= RANKS_IN_A_KEY:
             taken = _take_narrow(self.runs, left, width, chosen)
             left -= taken
-            group: isize = min(GROUP_STEPS // _block_steps(width), MOST_RACERS)
+            group: isize = min(GROUP_STEPS // _block_steps(width), MOST_ACTIVE_RUNS)
             first: isize = 0
             while first < taken:
                 self._merge_group(chosen + first, min(group, taken - first), width)
@@ -101,7 +105,7 @@ class Lockstep:
     def find_runs(self, ends: pointer[u32]) -> isize:
         """List those that are still to be merged, rank their pairs, and return their number."""
         runs, cuts = self.runs, self.ranks
-        cut_count = self.table.bridges.merge_and_cut(self.symbols, ends, self.cell_count, cuts)
+        cut_count = self.table.boundaries.merge_and_cut(self.symbols, ends, self.cell_count, cuts)
         self.cell_count = cuts[cut_count - 1] + 1
         found: isize = 0
         for i in range(1, cut_count):
@@ -112,37 +116,37 @@ class Lockstep:
         return _merge_lone_pairs(self, found)
 
     def merge_long(self, run: Run) -> fallible:
-        self.tournament.merge(self.symbols + run.start, run.pairs + 1)
+        self.tree_merger.merge(self.symbols + run.start, run.pairs + 1)
 
     def _merge_group(self, runs: pointer[Run], count: isize, width: isize) -> cython.void:
-        racers = declare(Racer[MOST_RACERS])
+        active = declare(ActiveRun[MOST_ACTIVE_RUNS])
         neighbours = declare(Neighbours[MOST_NEIGHBOURS])
         blocks = self.blocks
         for i in range(count):
-            racers[i] = Racer(block=4 + i * _block_steps(width), choice=0)
+            active[i] = ActiveRun(block=4 + i * _block_steps(width), choice=0)
             if width == 4:  # as a constant, so that the compiler unrolls it
-                _fill_block(blocks + racers[i].block, 4, runs[i], self.ranks, self.no_pair)
+                _fill_block(blocks + active[i].block, 4, runs[i], self.ranks, self.no_pair)
             elif width == 8:
-                _fill_block(blocks + racers[i].block, 8, runs[i], self.ranks, self.no_pair)
+                _fill_block(blocks + active[i].block, 8, runs[i], self.ranks, self.no_pair)
             else:
-                _fill_block(blocks + racers[i].block, width, runs[i], self.ranks, self.no_pair)
+                _fill_block(blocks + active[i].block, width, runs[i], self.ranks, self.no_pair)
         while True:
-            count = self.choose_pairs(racers, count, width)
+            count = self.choose_pairs(active, count, width)
             if count == 0:
                 break
-            _merge_pairs(self, racers, count, width, neighbours)
+            _merge_pairs(self, active, count, width, neighbours)
             self.table.rank_neighbours(neighbours, 2 * count, blocks)
 
-    def choose_pairs(self, racers: pointer[Racer], count: isize, width: isize) -> isize:
+    def choose_pairs(self, active: pointer[ActiveRun], count: isize, width: isize) -> isize:
         """Find each run's leftmost pair of the lowest rank, and drop the runs that have none."""
         blocks, no_pair = self.blocks, self.no_pair
         kept: isize = 0
         for i in range(count):
-            racer = racers[i]
-            choice = _least_key(blocks + racer.block, width)
-            if unlikely(choice < racer.choice):
-                choice = _finish_rank(blocks + racer.block, width, racer.choice, choice)
-            racers[kept] = Racer(block=racer.block, choice=choice)
+            run = active[i]
+            choice = _least_key(blocks + run.block, width)
+            if unlikely(choice < run.choice):
+                choice = _finish_rank(blocks + run.block, width, run.choice, choice)
+            active[kept] = ActiveRun(block=run.block, choice=choice)
             kept += choice < no_pair
         return kept
 
@@ -150,11 +154,11 @@ class Lockstep:
 @final
 @cclass
 class DropoutLockstep(Lockstep):
-    """Dropout in lockstep, with exactly the draws that a Tournament makes.
+    """Dropout in lockstep, with exactly the draws that a TreeMerger makes.
 
-    A step of the Tournament draws for pairs in order until one survives, and then for the rest of
+    A step of the TreeMerger draws for pairs in order until one survives, and then for the rest of
     that rank. Here a survivor is merged at once. Skipped keys are hidden until the step is over,
-    which is when the least key has another rank than the last survivor. A block's second number
+    which is when the least key has another rank than the last survivor. A block's ANY_SKIPPED
     says whether any are hidden.
     """
 
@@ -184,39 +188,39 @@ class DropoutLockstep(Lockstep):
         return found
 
     def merge_long(self, run: Run) -> fallible:
-        self.tournament.random_state = self.random_states[run.start]
+        self.tree_merger.random_state = self.random_states[run.start]
         Lockstep.merge_long(self, run)
-        draw(address(self.tournament.random_state))  # as `_draw` does at the end
-        self.random_states[run.start] = self.tournament.random_state
+        draw(address(self.tree_merger.random_state))  # as `_draw` does at the end
+        self.random_states[run.start] = self.tree_merger.random_state
 
-    def choose_pairs(self, racers: pointer[Racer], count: isize, width: isize) -> isize:
+    def choose_pairs(self, active: pointer[ActiveRun], count: isize, width: isize) -> isize:
         kept: isize = 0
         for i in range(count):
-            block = racers[i].block
-            choice = self._draw(self.blocks + block, width, racers[i].choice)
-            racers[kept] = Racer(block=block, choice=choice)
+            block = active[i].block
+            choice = self._draw(self.blocks + block, width, active[i].choice)
+            active[kept] = ActiveRun(block=block, choice=choice)
             kept += choice < self.no_pair
         return kept
 
     def _draw(self, keys: pointer[u32], width: isize, last: u32) -> u32:
         """The next key that survives. `last` is the step's latest survivor, or 0."""
-        state = self.random_states + keys[-4]
+        state = self.random_states + keys[FIRST_CELL]
         while True:
             choice = _least_key(keys, width)
             if unlikely(choice < last):
                 choice = _finish_rank(keys, width, last, choice)
             if last and choice >> LANE_BITS != last >> LANE_BITS:
                 last = 0
-                if unlikely(keys[-3] != 0):
-                    keys[-3] = False
+                if unlikely(keys[ANY_SKIPPED] != 0):
+                    keys[ANY_SKIPPED] = False
                     for lane in range(width):
                         keys[lane] &= SKIPPED - 1
                     continue
             # Draw first, and so spare a branch that would fail once for each piece.
-            if not (draw(state) < self.tournament.skip_below) & (choice < self.no_pair):
+            if not (draw(state) < self.tree_merger.skip_below) & (choice < self.no_pair):
                 break
             keys[choice & LANE_MASK] += SKIPPED
-            keys[-3] = True
+            keys[ANY_SKIPPED] = True
         # In "aaa" the second pair is drawn for, although the first one's merge will take it away.
         right: isize = _links_of(keys, width)[2 * (choice & LANE_MASK)]
         if unlikely((keys[right] >> LANE_BITS == choice >> LANE_BITS) & (choice < self.no_pair)):
@@ -301,7 +305,7 @@ def _take_narrow(runs: pointer[Run], count: isize, width: u32, taken: pointer[Ru
 def _fill_block(
     keys: pointer[u32], width: cython.int, run: Run, ranks: pointer[u32], no_pair: u32
 ) -> cython.void:
-    keys[-4], keys[-3] = run.start, 0
+    keys[FIRST_CELL], keys[ANY_SKIPPED] = run.start, 0
     ranks += run.start
     pairs: cython.int = run.pairs
     lane: cython.int
@@ -317,7 +321,7 @@ def _fill_block(
 @exceptval(check=False)
 def _merge_pairs(
     lockstep: Lockstep,
-    racers: pointer[Racer],
+    active: pointer[ActiveRun],
     count: isize,
     width: isize,
     neighbours: pointer[Neighbours],
@@ -326,9 +330,9 @@ def _merge_pairs(
     blocks, cells, no_pair = lockstep.blocks, lockstep.symbols, lockstep.no_pair
     results = lockstep.table.results
     for i in range(count):
-        block, choice = racers[i].block, racers[i].choice
+        block, choice = active[i].block, active[i].choice
         keys = blocks + block
-        links, symbols = _links_of(keys, width), cells + keys[-4]
+        links, symbols = _links_of(keys, width), cells + keys[FIRST_CELL]
         lane: isize = choice & LANE_MASK
         right: isize = links[2 * lane]
         before: isize = links[2 * lane + 1] - 1

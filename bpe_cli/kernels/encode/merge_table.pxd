@@ -1,5 +1,5 @@
 from bpe_cli.kernels.encode.alphabet cimport Alphabet
-from bpe_cli.kernels.encode.bridges cimport Bridges
+from bpe_cli.kernels.encode.boundary_filter cimport BoundaryFilter
 from bpe_cli.kernels.base.layouts cimport Neighbours, PairHash
 from bpe_cli.kernels.base.machine cimport isize, u8, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
@@ -14,7 +14,7 @@ cdef class MergeTable:
     cdef u64* keys
     cdef u32* results
     cdef u32* left_lengths
-    cdef Bridges bridges
+    cdef BoundaryFilter boundaries
 
     cdef u32 rank_of(self, u32 left, u32 right) noexcept nogil
     cdef void rank_cells(self, u32* symbols, isize count, u32* ranks) noexcept nogil

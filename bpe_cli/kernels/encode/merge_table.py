@@ -44,7 +44,7 @@ from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordTable, text_of
 from cython.cimports.bpe_cli.kernels.base.utf8 import character_start, code_point
 from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
-from cython.cimports.bpe_cli.kernels.encode.bridges import Bridges
+from cython.cimports.bpe_cli.kernels.encode.boundary_filter import BoundaryFilter
 from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memchr, memcpy, memset
 
@@ -66,7 +66,7 @@ class MergeTable:
             raise BpeError(f"the codes have more than the limit of {NO_RANK - 1:,} merges")
         self.alphabet = alphabet
         self.symbols = WordTable(count + count // 8, len(merges))
-        self.bridges = Bridges(count, alphabet.first_mark)
+        self.boundaries = BoundaryFilter(count, alphabet.first_mark)
         self.memory = Buffer()
         self.keys = cast(pointer[u64], self.memory.reserve(16 * count))
         self.results = cast(pointer[u32], self.keys + count)
@@ -183,10 +183,10 @@ def _read_merges(table: MergeTable, text: Buffer, count: isize, has_keys: cython
         table.results[rank] = result.value
 
         last = code_point(left + character_start(left, left_length - 1))
-        table.bridges.add(last, code_point(right), time)
+        table.boundaries.add(last, code_point(right), time)
         parts = cast(pointer[u32], table.keys + rank)
         if max(parts[0], parts[1]) < FIRST_COMPOUND and result.value == FIRST_COMPOUND + time:
-            table.bridges.add_first_pair(parts[0], parts[1], time)
+            table.boundaries.add_first_pair(parts[0], parts[1], time)
         left = following
 
 

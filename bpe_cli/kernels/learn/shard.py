@@ -35,7 +35,7 @@ from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordList
 from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet, room_to_spell
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
-from cython.cimports.bpe_cli.kernels.encode.tournament import Tournament, close_gaps
+from cython.cimports.bpe_cli.kernels.encode.tree_merger import TreeMerger, close_gaps
 from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
 from cython.cimports.libc.string import memcpy, memset
 
@@ -75,7 +75,7 @@ class Packer:
 
     shard: Shard
     alphabet: Alphabet
-    tournament: Tournament | None
+    tree_merger: TreeMerger | None
     with_origins: cython.bint
     shelf_numbers: KeyTable
     shelves: Buffer
@@ -86,7 +86,7 @@ class Packer:
         """Start from the `known` merges, if any. `origins` places each cell in the text."""
         self.shard = Shard()
         self.alphabet = alphabet
-        self.tournament = None if known is None else Tournament(known)
+        self.tree_merger = None if known is None else TreeMerger(known)
         self.with_origins = origins
         self.shelf_numbers = KeyTable()
         self.shelves = Buffer()
@@ -114,8 +114,8 @@ class Packer:
         count: isize = self.alphabet.spell(
             word.text, 0, word.length, starts_word, symbols, symbols + room
         )
-        if self.tournament is not None:
-            self.tournament.merge(symbols, count)
+        if self.tree_merger is not None:
+            self.tree_merger.merge(symbols, count)
             count = close_gaps(symbols, count)
 
         if count == 1 or word.value == 0:

@@ -1,7 +1,7 @@
 from bpe_cli.kernels.base.layouts cimport Batch
 from bpe_cli.kernels.base.machine cimport fallible, u32
 from bpe_cli.kernels.base.memory cimport Buffer
-from bpe_cli.kernels.encode.dice cimport Dice
+from bpe_cli.kernels.encode.dropout cimport DropoutRng
 from bpe_cli.kernels.split.spans cimport Cutter, Spans
 from bpe_cli.kernels.rewrite.writers cimport Writer
 
@@ -12,7 +12,7 @@ cdef class Link:
 cdef class Chain:
     cdef Link first
     cdef Writer writer
-    cdef Dice dice
+    cdef DropoutRng rng
     cdef Spans units
     cdef Buffer written
     cdef Buffer bound_memory

@@ -7,7 +7,7 @@ from cython import cast, cclass, final, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import Batch
 from cython.cimports.bpe_cli.kernels.base.machine import fallible, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.encode.dice import Dice
+from cython.cimports.bpe_cli.kernels.encode.dropout import DropoutRng
 from cython.cimports.bpe_cli.kernels.rewrite.writers import Writer
 from cython.cimports.bpe_cli.kernels.split.spans import Cutter, Spans
 
@@ -26,11 +26,13 @@ class Link:
 @cclass
 class Chain:
     first: Link | None
-    dice: Dice | None
+    rng: DropoutRng | None
 
-    def __init__(self, cutters: Sequence[Cutter], writer: Writer, dice: Dice | None = None) -> None:
-        """`dice` are those of the encoder, if it is one for dropout."""
-        self.dice = dice
+    def __init__(
+        self, cutters: Sequence[Cutter], writer: Writer, rng: DropoutRng | None = None
+    ) -> None:
+        """`rng` is the encoder's, if that does dropout."""
+        self.rng = rng
         self.first = linked(cutters)
         self.writer = writer
         self.units = Spans()

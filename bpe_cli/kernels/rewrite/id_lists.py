@@ -159,7 +159,7 @@ class IdSegmenter(Segmenter):
             entry = batch.entries[i]
             if entry != NULL:
                 output: pointer[u8] = entry.text + entry.length
-                length: isize = entry.value
+                length: isize = cast(u32, entry.value)
             else:
                 output, length = written + bounds[0], bounds[1] - bounds[0]
                 bounds += 1

@@ -20,6 +20,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     prefetch,
     u8,
     u32,
+    u64,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordTable
@@ -45,7 +46,10 @@ TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
 @final
 @cclass
 class Cache:
-    """The outputs of words seen so far. When it is full, an empty table takes its place."""
+    """The outputs of words seen so far. When it is full, an empty table takes its place.
+
+    An entry's value has the output's length in its low half, and dropout's draws in its high half.
+    """
 
     table: WordTable
 
@@ -116,8 +120,8 @@ class Segmenter:
                 memset(batch.entries, 0, batch.count * cython.sizeof(batch.entries[0]))
             else:
                 table.find_all(batch)
-                if self.chain.dice is not None:
-                    self.chain.dice.miss_unlucky(batch)
+                if self.chain.rng is not None:
+                    self.chain.rng.miss_skipping_words(batch)
             if batch.miss_count:
                 self._segment_misses()
             if batch.count:
@@ -167,7 +171,7 @@ class Segmenter:
             entry = batch.entries[i]
             if entry != NULL:
                 output: pointer[u8] = entry.text + entry.length
-                length: isize = entry.value
+                length: isize = cast(u32, entry.value)
             else:
                 output, length = written + bounds[0], bounds[1] - bounds[0] - 1
                 bounds += 1
@@ -186,10 +190,11 @@ class Segmenter:
             output_length: isize = bounds[miss + 1] - bounds[miss] - self.chain.writer.spacing
             if length > LONGEST_CACHED_WORD or output_length > LONGEST_CACHED_OUTPUT:
                 continue
-            draws: isize = 0 if self.chain.dice is None else self.chain.dice.lucky_draws(miss)
+            draws: isize = 0 if self.chain.rng is None else self.chain.rng.draws_without_skip(miss)
             if draws >= 0 and table.has_room(1, length + output_length):
                 word, output = batch.text + batch.starts[i], self.chain.written.data + bounds[miss]
-                table.insert(word, length, batch.hashes[i], output, output_length, draws)
+                value: u64 = cast(u64, draws) << 32 | output_length
+                table.insert(word, length, batch.hashes[i], output, output_length, value)
 
 
 @cfunc

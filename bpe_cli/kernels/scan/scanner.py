@@ -5,7 +5,15 @@
 
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import BATCH_BYTES, CR, LF, SPACE, TAB, Batch
+from cython.cimports.bpe_cli.kernels.base.layouts import (
+    BATCH_BYTES,
+    CR,
+    END_OF_DOCUMENT,
+    LF,
+    SPACE,
+    TAB,
+    Batch,
+)
 from cython.cimports.bpe_cli.kernels.base.machine import (
     EACH_BYTE,
     HAS_SSE2,
@@ -26,9 +34,13 @@ GATHER_BYTES = declare(cython.const[u64], 0x0102040810204080)  # a bit of each b
 class Scanner:
     """Holds no state, so threads share one."""
 
-    def __init__(self, tabs_in_words: bool = False) -> None:
+    def __init__(self, tabs_in_words: bool = False, documents: bool = False) -> None:
+        """In `documents`, line ends and tabs are text."""
+        self.record_end = END_OF_DOCUMENT if documents else LF
         # Four bytes as data, not as constants: compilers then make vector compares, not branches.
         self.separators = SPACE | LF << 8 | CR << 16 | (SPACE if tabs_in_words else TAB) << 24
+        if documents:
+            self.separators = SPACE * 0x01010100 | END_OF_DOCUMENT
 
     def separates(self, byte: u8) -> cython.bint:
         return _separates(byte, self.separators)

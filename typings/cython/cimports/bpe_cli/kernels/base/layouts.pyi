@@ -4,6 +4,9 @@ TAB: int
 LF: int
 CR: int
 SPACE: int
+END_OF_DOCUMENT: int
+ADDED_TOKEN: int
+ADDED_TOKEN_BYTES: int
 ENTRY_HEADER: int
 BATCH_BYTES: int
 BATCH_SPARE: int
@@ -25,7 +28,7 @@ LANE_BITS: int
 LANE_MASK: int
 LEAST_KEY: int
 SKIPPED: int
-MOST_RACERS: int
+MOST_ACTIVE_RUNS: int
 MOST_NEIGHBOURS: int
 STRETCH_BITS: int
 STRETCH: int
@@ -37,7 +40,7 @@ Span: Any
 Unit: Any
 PairHash: Any
 Run: Any
-Racer: Any
+ActiveRun: Any
 Neighbours: Any
 Place: Any
 Pair: Any

@@ -2,7 +2,7 @@ from bpe_cli.kernels.base.machine cimport fallible, isize, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.encode.merge_table cimport MergeTable
 
-cdef class Tournament:
+cdef class TreeMerger:
     cdef MergeTable table
     cdef Buffer memory
     cdef u64 skip_below  # dropout skips a pair whose draw is less

@@ -3,15 +3,15 @@ from bpe_cli.kernels.base.machine cimport fallible, isize, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.split.spans cimport Spans
 
-cdef class Dice:
+cdef class DropoutRng:
     cdef u64 skip_below  # a pair whose draw is less is skipped
     cdef u64 seed
     cdef Place word_place
     cdef Place piece_place
     cdef Buffer trials
-    cdef Buffer deals
+    cdef Buffer word_states
     cdef Buffer is_new
 
-    cdef fallible miss_unlucky(self, Batch* batch) except -1 nogil
-    cdef fallible deal(self, Spans pieces, u32* piece_ends, u64* states) except -1 nogil
-    cdef isize lucky_draws(self, isize miss) noexcept nogil
+    cdef fallible miss_skipping_words(self, Batch* batch) except -1 nogil
+    cdef fallible seed_pieces(self, Spans pieces, u32* piece_ends, u64* states) except -1 nogil
+    cdef isize draws_without_skip(self, isize miss) noexcept nogil

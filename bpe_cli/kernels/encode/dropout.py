@@ -3,9 +3,9 @@
 A piece's numbers come from the seed, its line number and its offset in the line, so they do not
 depend on how the text is divided among threads, or on which other words are cut.
 
-A word is lucky if none of its draws skips a merge, as is so for most. It then comes out as it would
-without dropout. So a cache can hold that output, with the number of draws as its `first_seen`. The
-next occurrence needs only to make those draws, unless one of them is a skip.
+In most words no draw skips a merge, so they come out as they would without dropout. A cache can
+hold that output with the number of draws that it took. The next occurrence needs only to make
+those draws, and is cut afresh if one of them is a skip.
 """
 
 import math
@@ -27,23 +27,23 @@ from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.split.spans import Spans
 from cython.cimports.libc.string import memchr, memset
 
-# A cached word that has been lucky so far.
+# A cached word whose draws have skipped nothing so far.
 Trial: Any = cython.struct(state=u64, word=u32, draws_left=cython.int)
 # A word that is being cut: its first state, and where the encoder leaves its last.
-Deal: Any = cython.struct(first=u64, last=pointer[u64])
+WordStates: Any = cython.struct(first=u64, last=pointer[u64])
 
 DRAWS_AT_ONCE = declare(cython.const[cython.int], 3)
 
 
 @final
 @cclass
-class Dice:
+class DropoutRng:
     word_place: Place
     piece_place: Place
 
     def __init__(self) -> None:
         self.trials = Buffer()
-        self.deals = Buffer()
+        self.word_states = Buffer()
         self.is_new = Buffer()
 
     def start_block(self, dropout: cython.double, seed: u64, first_line: u64) -> None:
@@ -53,18 +53,18 @@ class Dice:
         self.word_place = Place(line=first_line, seed=line_seed, start=0, searched=0)
         self.piece_place = self.word_place
 
-    def miss_unlucky(self, batch: pointer[Batch]) -> fallible:
-        """Make misses of the words that were found in the cache, but are not lucky here."""
+    def miss_skipping_words(self, batch: pointer[Batch]) -> fallible:
+        """Make misses of the cached words for which a merge is skipped this time."""
         trials = cast(pointer[Trial], self.trials.reserve((batch.count + 1) * cython.sizeof(Trial)))
         is_new = self.is_new.reserve(2 * batch.count)  # for each miss
-        is_unlucky = is_new + batch.count  # for each word
-        memset(is_unlucky, 0, batch.count)
+        has_skip = is_new + batch.count  # for each word
+        memset(has_skip, 0, batch.count)
         place, seed, skip_below = self.word_place, self.seed, self.skip_below
         count: isize = 0
         for i in range(batch.count):
             stop = batch.ends[batch.count - 1]
             state = _state_at(address(place), seed, batch.text, batch.starts[i], stop)
-            draws: cython.int = 0 if batch.entries[i] == NULL else batch.entries[i].first_seen
+            draws: cython.int = 0 if batch.entries[i] == NULL else batch.entries[i].value >> 32
             trials[count] = Trial(state=state, word=i, draws_left=draws)
             count += draws > 0
         self.word_place = place
@@ -76,7 +76,7 @@ class Dice:
                 skips: u8 = False
                 for turn in range(DRAWS_AT_ONCE):
                     skips |= (draw(address(trial.state)) < skip_below) & (turn < trial.draws_left)
-                is_unlucky[trial.word] = skips
+                has_skip[trial.word] = skips
                 trial.draws_left -= DRAWS_AT_ONCE
                 trials[count] = trial
                 count += (trial.draws_left > 0) & (skips ^ 1)
@@ -85,14 +85,18 @@ class Dice:
             new: u8 = batch.entries[i] == NULL
             is_new[count] = new
             batch.misses[count] = i
-            count += new | is_unlucky[i]
+            count += new | has_skip[i]
         batch.miss_count = count
         for miss in range(count):
             batch.entries[batch.misses[miss]] = NULL
 
-    def deal(self, pieces: Spans, piece_ends: pointer[u32], states: pointer[u64]) -> fallible:
+    def seed_pieces(
+        self, pieces: Spans, piece_ends: pointer[u32], states: pointer[u64]
+    ) -> fallible:
         """Put each piece's state at its first cell. Pieces must come in the order of the text."""
-        deal = cast(pointer[Deal], self.deals.reserve(pieces.count * cython.sizeof(Deal)))
+        word = cast(
+            pointer[WordStates], self.word_states.reserve(pieces.count * cython.sizeof(WordStates))
+        )
         stop: isize = pieces.items[pieces.count - 1].end
         cell: isize = 1
         starts_word: u32 = ENDS_WORD
@@ -101,20 +105,20 @@ class Dice:
             state = _state_at(address(self.piece_place), self.seed, pieces.text, piece.start, stop)
             states[cell] = state
             # A word of several pieces has several states, and is never cached.
-            deal.first = state
-            deal.last = states + cell if starts_word else NULL
+            word.first = state
+            word.last = states + cell if starts_word else NULL
             starts_word = piece.flags & ENDS_WORD
-            deal += starts_word
+            word += starts_word
             cell = piece_ends[i] + 1
 
-    def lucky_draws(self, miss: isize) -> isize:
-        """The draws that a word needed, if it is new to the cache and was lucky; or else -1."""
-        deal = cast(pointer[Deal], self.deals.data)[miss]
-        if not self.is_new.data[miss] or deal.last == NULL:
+    def draws_without_skip(self, miss: isize) -> isize:
+        """Count the draws of a word that is new to the cache, or return -1 if one was a skip."""
+        word = cast(pointer[WordStates], self.word_states.data)[miss]
+        if not self.is_new.data[miss] or word.last == NULL:
             return -1
         draws: isize = 0
-        while deal.first != deal.last[0]:
-            if draw(address(deal.first)) < self.skip_below:
+        while word.first != word.last[0]:
+            if draw(address(word.first)) < self.skip_below:
                 return -1
             draws += 1
         return max(draws - 1, 0)  # an encoder draws once more than it needs

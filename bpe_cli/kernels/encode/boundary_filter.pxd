@@ -1,7 +1,7 @@
 from bpe_cli.kernels.base.machine cimport isize, u32
 from bpe_cli.kernels.base.memory cimport Buffer
 
-cdef class Bridges:
+cdef class BoundaryFilter:
     cdef u32 first_mark
     cdef int filter_bits
     cdef Buffer filter

@@ -35,7 +35,7 @@ NOT_ASCII = declare(cython.const[u32], 255)  # one letter for all the other char
 
 @final
 @cclass
-class Bridges:
+class BoundaryFilter:
     def __init__(self, merge_count: isize, first_mark: u32) -> None:
         self.first_mark = first_mark
         self.filter_bits = highest_bit(merge_count | 1) + 5
@@ -109,9 +109,9 @@ def _letter(symbol: u32, first_mark: u32) -> u32:
 
 @cfunc
 @exceptval(check=False)
-def _letter_pair(bridges: Bridges, left: u32, right: u32) -> pointer[u32]:
-    index = _letter(right, bridges.first_mark) << 8 | _letter(left, bridges.first_mark)
-    return cast(pointer[u32], bridges.letter_pairs.data) + index
+def _letter_pair(boundaries: BoundaryFilter, left: u32, right: u32) -> pointer[u32]:
+    index = _letter(right, boundaries.first_mark) << 8 | _letter(left, boundaries.first_mark)
+    return cast(pointer[u32], boundaries.letter_pairs.data) + index
 
 
 @cfunc
@@ -134,7 +134,7 @@ def _spell_as_letters(
 @nogil
 @exceptval(check=False)
 def _merge_sure_pairs(
-    bridges: Bridges,
+    boundaries: BoundaryFilter,
     letters: pointer[u8],
     symbols: pointer[u32],
     ends: pointer[u32],
@@ -142,7 +142,7 @@ def _merge_sure_pairs(
     cuts: pointer[u32],
 ) -> isize:
     """And list the cuts. The second cell of a pair gets the result, and the first is dropped."""
-    letter_pairs = cast(pointer[u32], bridges.letter_pairs.data)
+    letter_pairs = cast(pointer[u32], boundaries.letter_pairs.data)
     pairs = declare(cython.uint[260])  # number i + 2 is the pair that starts at cell i of the chunk
     merged = declare(cython.uint[256])
     stays = declare(cython.uint[256])

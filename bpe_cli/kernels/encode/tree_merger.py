@@ -31,7 +31,7 @@ NO_PAIR = declare(u64, cast(u64, NO_RANK) << 32)
 
 @final
 @cclass
-class Tournament:
+class TreeMerger:
     def __init__(self, table: MergeTable) -> None:
         self.table = table
         self.memory = Buffer()
@@ -79,7 +79,7 @@ def close_gaps(symbols: pointer[u32], count: isize) -> isize:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _choose(tournament: Tournament, word: pointer[Word]) -> isize:
+def _choose(tree_merger: TreeMerger, word: pointer[Word]) -> isize:
     """Draw the surviving occurrences of the lowest rank that has any, from left to right."""
     chosen: isize = 0
     first_skipped: isize = word.count
@@ -87,7 +87,10 @@ def _choose(tournament: Tournament, word: pointer[Word]) -> isize:
     while word.tree[1] < limit:
         key: u64 = word.tree[1]
         _set_key(word, cast(u32, key), NO_PAIR)
-        if tournament.skip_below and draw(address(tournament.random_state)) < tournament.skip_below:
+        if (
+            tree_merger.skip_below
+            and draw(address(tree_merger.random_state)) < tree_merger.skip_below
+        ):
             first_skipped -= 1
             word.drawn[first_skipped] = key
         else:

@@ -1,0 +1,1 @@
+"""A model compiled to kernels: the stages that take text to units and ids, and back."""

@@ -1,17 +1,15 @@
 """Normalisers as data: the steps that rewrite a record before it is split into words."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class UnicodeForm:
+class UnicodeForm(NamedTuple):
     """Unicode normalisation, with the same tables as Hugging Face's tokenizers."""
 
     name: str  # "nfc" or "nfkc"
 
 
-@dataclass(frozen=True)
-class SentencePieceRules:
+class SentencePieceRules(NamedTuple):
     """SentencePiece's normaliser, except that it writes a space where that writes `▁`."""
 
     charsmap: bytes  # the model's precompiled rules, or empty if it has none
@@ -21,8 +19,7 @@ class SentencePieceRules:
     as_suffix: bool  # the dummy space ends the record instead of starting it
 
 
-@dataclass(frozen=True)
-class Spaces:
+class Spaces(NamedTuple):
     """What a tokenizer.json does to whitespace, in each stretch of text between added tokens.
 
     `collapse` comes first: each run of space, tab, CR and LF becomes one space, and none is left at

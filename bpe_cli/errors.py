@@ -1,6 +1,6 @@
 """Everything that goes wrong through no fault of the program."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 
 class BpeError(ValueError):
@@ -48,3 +48,10 @@ def quoted(text: str | bytes) -> str:
     most = 60
     shown = text[: 4 * most].decode(errors="replace") if isinstance(text, bytes) else text
     return repr(shown if len(shown) <= most else shown[:most] + "...")
+
+
+def missing_field(field: str, fields: Sequence[str]) -> str:
+    """The message for a record that lacks the field that was asked for."""
+    most = 10
+    listed = ", ".join([*map(quoted, fields[:most]), *["..."] * (len(fields) > most)])
+    return f"there is no field {quoted(field)}" + (f", only {listed}" if fields else "")

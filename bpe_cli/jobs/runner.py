@@ -1,17 +1,20 @@
 """One pass over the inputs on all workers, with progress and errors that name their line."""
 
-from collections.abc import Callable, Iterable, Sequence
+import enum
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from bpe_cli.errors import OptionError, TextError
+from bpe_cli.errors import OptionError
+from bpe_cli.jobs.records import BlockWorker as BlockWorker
+from bpe_cli.jobs.records import on_columns, on_documents_as_lines, on_field
 from bpe_cli.kernels.encode.alphabet import START_OF_WORD
-from bpe_cli.kernels.scan.lines import LONGEST_LINE, count_lines
+from bpe_cli.kernels.scan.lines import END, LONGEST_LINE
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
+from bpe_cli.streams.documents.reading import read_fields, read_wholes
+from bpe_cli.streams.documents.whole import Probe
 from bpe_cli.streams.inputs import Input
 from bpe_cli.streams.workers import run_in_order
-
-BlockWorker = Callable[[Block], object]
 
 SAMPLE_BYTES = 4096
 SEGMENTED_SHARE = 0.01  # of words that end in the separator; BPE text has 5% or more
@@ -24,12 +27,24 @@ class Job(NamedTuple):
     reporter: Reporter = Reporter()
 
 
+class LineEnds(enum.Enum):
+    """What a line end in a document is to a job. Unless it is text, the workers get lines."""
+
+    TEXT = enum.auto()
+    SEPARATORS = enum.auto()  # of words, as in any other input
+    ERRORS = enum.auto()
+
+
 class Text(NamedTuple):
-    """Inputs that are read as one."""
+    """Inputs that are read as one, and what their records are: by default, the lines."""
 
     inputs: Sequence[Input]
     is_counts: bool = False  # lines of `word count`, and not running text
     columns: Sequence[int] = ()  # the only ones to use, ascending from 1; or none for whole lines
+    field: str | None = None  # each record is this string of JSON Lines or Parquet
+    whole: bool = False  # each record is an input
+    line_ends: LineEnds = LineEnds.TEXT
+    longest_line: int = LONGEST_LINE
 
     @classmethod
     def checked(
@@ -38,18 +53,34 @@ class Text(NamedTuple):
         columns: Iterable[int],
         tabs_in_words: bool,
         is_counts: bool = False,
+        field: str | None = None,
+        whole: bool = False,
     ) -> "Text":
         chosen = sorted(set(columns))
         if chosen and not 1 <= chosen[0] <= chosen[-1] <= LONGEST_LINE:
             raise OptionError("columns", f"must be from 1 to {LONGEST_LINE}")
-        if chosen and (tabs_in_words or is_counts):
-            other = "tabs_in_words" if tabs_in_words else "dict_input"
-            raise OptionError("columns", "does not go with", other)
-        return cls(inputs, is_counts, chosen)
+        if chosen and tabs_in_words:
+            raise OptionError("columns", "does not go with", "tabs_in_words")
+        ways = {"columns": chosen, "field": field is not None, "whole": whole}
+        given = [name for name, is_given in (ways | {"dict_input": is_counts}).items() if is_given]
+        if len(given) > 1:
+            raise OptionError(given[0], "does not go with", given[1])
+        return cls(inputs, is_counts, chosen, field, whole)
+
+    @property
+    def has_lines(self) -> bool:
+        """Whether the records in the inputs are lines, or columns of lines."""
+        return self.field is None and not self.whole
+
+    @property
+    def documents(self) -> bool:
+        """Whether the records that a worker gets end in END_OF_DOCUMENT, and not in LF."""
+        return not self.has_lines and self.line_ends is LineEnds.TEXT
 
     @property
     def name(self) -> str:
-        return ", ".join(source.name for source in self.inputs)
+        names = [source.name for source in self.inputs]
+        return ", ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3:,} more"])
 
     def each_input(self) -> list["Text"]:
         return [self._replace(inputs=[source]) for source in self.inputs]
@@ -62,12 +93,59 @@ def process_blocks(
     *,
     then: BlockWorker = lambda block: None,
     unexpected_mark: str = "",
+    probe: Probe | None = None,
+    keeps_other_columns: bool = True,
 ) -> int:
-    """Give each block to a worker, and `then` take the blocks in order. Returns the lines."""
-    lines = 0
+    """Give each block to a worker, and `then` take the blocks in order. Returns the records.
+
+    A whole input needs a `probe`, which does the job on a short record with its end.
+    """
+    records = 0
+
+    def new_record_worker() -> BlockWorker:
+        worker = new_worker()
+        if text.columns:
+            return on_columns(worker, text.columns, keeps_other_columns)
+        if not text.has_lines and not text.documents:
+            worker = on_documents_as_lines(worker, text.line_ends is LineEnds.ERRORS)
+        return worker if text.field is None else on_field(worker, text.field)
+
+    def finish(block: Block) -> None:
+        nonlocal records
+        records += block.lines if block.ends_record else 0
+        if unexpected_mark and _looks_segmented(block, unexpected_mark):
+            place = "start with" if unexpected_mark == START_OF_WORD else "end in"
+            job.reporter.warn(
+                f"the text seems segmented already: many words {place} {unexpected_mark!r}"
+            )
+        then(block)
+
+    def read(used: list[Block]) -> Iterator[Block]:
+        if text.has_lines:
+            return read_blocks(
+                text.inputs, used, inner_boms=text.is_counts, longest_line=text.longest_line
+            )
+        if text.field is not None:
+            return read_fields(text.inputs, used, text.field)
+        assert probe is not None
+        end = END if text.documents else b"\n"
+        return read_wholes(text.inputs, used, lambda record: probe(record + end))
+
+    run_blocks(text.inputs, read, new_record_worker, finish, job)
+    return records
+
+
+def run_blocks(
+    inputs: Sequence[Input],
+    read: Callable[[list[Block]], Iterator[Block]],
+    new_worker: Callable[[], BlockWorker],
+    then: BlockWorker,
+    job: Job,
+) -> None:
+    """The same for any blocks. `read` gets a list of used ones, to fill them again."""
 
     def new_locating_worker() -> Callable[[Block], Block]:
-        worker = _on_columns(new_worker(), text.columns) if text.columns else new_worker()
+        worker = new_worker()
 
         def work(block: Block) -> Block:
             with block.locating_errors():
@@ -77,45 +155,15 @@ def process_blocks(
         return work
 
     def finish(block: Block) -> None:
-        nonlocal lines
-        lines = block.lines_before + block.lines
-        if unexpected_mark and _looks_segmented(block, unexpected_mark):
-            place = "start with" if unexpected_mark == START_OF_WORD else "end in"
-            job.reporter.warn(
-                f"the text seems segmented already: many words {place} {unexpected_mark!r}"
-            )
         then(block)
         advance(block.text.size)
         used.append(block)
 
     used: list[Block] = []
-    sizes = [source.size for source in text.inputs]
+    sizes = [source.size for source in inputs]
     total = None if None in sizes else sum(filter(None, sizes))
     with job.reporter.progress("reading", total, "B") as advance:
-        blocks = read_blocks(text.inputs, used, inner_boms=text.is_counts)
-        run_in_order(blocks, new_locating_worker, finish, job.workers)
-    return lines
-
-
-def _on_columns(worker: BlockWorker, columns: Sequence[int]) -> BlockWorker:
-    """The worker sees a block with each of the chosen fields as a line."""
-    from bpe_cli.kernels.scan.columns import ColumnPicker
-
-    picker, fields = ColumnPicker(columns), Block()
-
-    def work(block: Block) -> None:
-        picker.take(block.text, fields.text)
-        fields.lines_before = block.lines_before * len(columns)
-        fields.bytes_before = block.bytes_before
-        try:
-            worker(fields)
-        except TextError as error:
-            error.offset = picker.start_of(count_lines(fields.text, error.offset))
-            raise
-        if fields.output.size:
-            picker.put_back(block.text, fields.output, block.output)
-
-    return work
+        run_in_order(read(used), new_locating_worker, finish, job.workers)
 
 
 def _looks_segmented(block: Block, mark: str) -> bool:

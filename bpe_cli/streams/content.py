@@ -7,6 +7,8 @@ from bpe_cli.errors import BpeError
 from bpe_cli.streams.compression import Compression, compression_by_content
 from bpe_cli.streams.files import ReadInto
 
+PARQUET_SIGNATURE = b"PAR1\x15"  # with the first byte of a page's header
+
 _HEAD_BYTES = 1 << 16  # enough for a small input to stay one block
 _SAMPLE_BYTES = 4096
 _NUL_RUN = 32
@@ -20,29 +22,55 @@ def text_reader(source: ReadInto, name: str, promised: Compression | None = None
     if compression := compression_by_content(head) or promised:
         if not head:
             raise BpeError(f"{name}: cannot decompress it: the file has zero bytes")
-        head, source = _peek(_naming_damage(compression.reader(source), name))
-    sample = head[:_SAMPLE_BYTES]
+        head, source = _peek(naming_damage(compression.reader(source), name))
+    if fault := _fault_in(head[:_SAMPLE_BYTES]):  # `_peek` has then waited for all of the sample
+        raise BpeError(f"{name}: {fault}")
+    return source if len(head) >= _SAMPLE_BYTES else _judging_later(source, name)
+
+
+def _judging_later(source: ReadInto, name: str) -> ReadInto:
+    """It judges the first 4 KiB when all are there, or the input ends, however they arrive.
+
+    Lines that come sooner are passed on meanwhile, since their writer may wait for an answer.
+    """
+    sample: bytes | None = b""
+
+    def read_into(view: memoryview) -> int:
+        nonlocal sample
+        count = source(view)
+        if sample is not None:
+            sample += view[: min(count, _SAMPLE_BYTES - len(sample))]
+            if len(sample) == _SAMPLE_BYTES or not count:
+                if fault := _fault_in(sample):
+                    raise BpeError(f"{name}: {fault}")
+                sample = None
+        return count
+
+    return read_into
+
+
+def _fault_in(sample: bytes) -> str | None:
+    if sample.startswith(PARQUET_SIGNATURE):
+        return "not text: it is Parquet, which needs --field, and neither a pipe nor compression"
     if bytes(_NUL_RUN) in sample:
-        raise BpeError(f"{name}: not text: it has long runs of NUL bytes, as a tar archive does")
-    if encoding := _wide_encoding(sample):
-        raise BpeError(f"{name}: not UTF-8: it looks like {encoding}")
-    return source
+        return "not text: it has long runs of NUL bytes, as a tar archive does"
+    encoding = _wide_encoding(sample)
+    return encoding and f"not UTF-8: it looks like {encoding}"
 
 
 def _peek(source: ReadInto) -> tuple[bytes, ReadInto]:
-    """The first bytes, and a source that still has them. It waits for no more than one line."""
+    """The first bytes, and a source that still has them. In text, it waits for just one line."""
     buffer = bytearray(_HEAD_BYTES)
-    size, ended = 0, False
-    while not ended and size < _SAMPLE_BYTES and buffer.find(b"\n", 0, size) < 0:
-        count = source(memoryview(buffer)[size:])
-        size, ended = size + count, not count
-    head = bytes(buffer[:size])
+    head, ended = b"", False
+    while not ended and len(head) < _SAMPLE_BYTES and (b"\n" not in head or _fault_in(head)):
+        count = source(memoryview(buffer)[len(head) :])
+        head, ended = bytes(buffer[: len(head) + count]), not count
     unread = io.BytesIO(head)
     # A terminal reports its end only once.
     return head, lambda view: unread.readinto(view) or (0 if ended else source(view))
 
 
-def _naming_damage(decompress: ReadInto, name: str) -> ReadInto:
+def naming_damage(decompress: ReadInto, name: str) -> ReadInto:
     def read_into(view: memoryview) -> int:
         try:
             return decompress(view)

@@ -11,7 +11,7 @@ from typing import IO, Protocol, cast
 
 from bpe_cli.errors import BpeError
 from bpe_cli.streams.compression import SIGNATURE_BYTES, compression_by_content, compression_by_name
-from bpe_cli.streams.content import text_reader
+from bpe_cli.streams.content import PARQUET_SIGNATURE, naming_damage, text_reader
 from bpe_cli.streams.files import STANDARD_STREAM, blaming, open_raw
 from bpe_cli.streams.files import ReadInto as ReadInto
 from bpe_cli.system import prepare_descriptor
@@ -42,7 +42,10 @@ class PathInput:
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         self.status: os.stat_result | None = status
         is_file = stat.S_ISREG(status.st_mode)
-        self.size = status.st_size if is_file and not self._is_compressed() else None
+        head = self._head() if is_file else b""
+        self.is_parquet = head.startswith(PARQUET_SIGNATURE)
+        is_packed = self.is_parquet or compression_by_content(head) or compression_by_name(path)
+        self.size = status.st_size if is_file and not is_packed else None
         # What reading this input uses up, so that no other input may share it.
         self.drains: set[object] = {STANDARD_STREAM} if self.is_stdin else set()
         if stat.S_ISFIFO(status.st_mode):
@@ -50,22 +53,35 @@ class PathInput:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[ReadInto]:
-        with blaming(self.name), self._open_file() as file:
-            prepare_descriptor(file.fileno())
-            source = cast(ReadInto, file.readinto)
-            source = _refusing_to_shrink(source, file.fileno(), self.status, self.name)
+        with self._open_source() as source:
             yield text_reader(source, self.name, compression_by_name(self.path))
 
-    def _open_file(self) -> io.FileIO:
-        return open_raw(0 if self.is_stdin else self.path, "rb")
+    @contextlib.contextmanager
+    def open_bytes(self) -> Iterator[ReadInto]:
+        """Any bytes can start such a file, so only its name says whether it is compressed."""
+        with self._open_source() as source:
+            compression = compression_by_name(self.path)
+            yield naming_damage(compression.reader(source), self.name) if compression else source
 
-    def _is_compressed(self) -> bool:
-        with blaming(self.name), self._open_file() as file:
+    @contextlib.contextmanager
+    def open_file(self) -> Iterator[io.FileIO]:
+        with blaming(self.name), open_raw(0 if self.is_stdin else self.path, "rb") as file:
+            yield file
+
+    @contextlib.contextmanager
+    def _open_source(self) -> Iterator[ReadInto]:
+        with self.open_file() as file:
+            prepare_descriptor(file.fileno())
+            source = cast(ReadInto, file.readinto)
+            yield _refusing_to_shrink(source, file.fileno(), self.status, self.name)
+
+    def _head(self) -> bytes:
+        with self.open_file() as file:
             if not file.seekable():
-                return False
+                return b""
             head = file.read(SIGNATURE_BYTES)
             file.seek(-len(head), os.SEEK_CUR)  # standard input keeps its place
-        return compression_by_content(head) is not None
+        return head
 
 
 class ObjectInput:

@@ -80,6 +80,7 @@ def test_a_gpt2_token_adds_no_column(bpe):
         (b"a\tb\tc\na\tb\n", "line 2: there is no column 3: the line has only 2"),
         (b"a\tb\tc\n\n", "line 2: there is no column 3: the line has only 1"),
         (b"a\tb\tc\na\tb\tc\na\tb\t\xff\n", "line 3: invalid UTF-8"),
+        (b"a\tb\tc\na\tcaf\xe9\tc\n", "line 2: invalid UTF-8"),
     ],
 )
 def test_errors_name_the_line_of_the_table(bpe, text, message):

@@ -1,5 +1,7 @@
 """What is taken for text, and what is not."""
 
+import contextlib
+import io
 import os
 import subprocess
 import tarfile
@@ -8,6 +10,8 @@ import pytest
 from support import COMMAND, read_soon, sample, write
 
 from bpe_cli import BpeError, read_vocabulary
+from bpe_cli.streams.blocks import read_blocks
+from bpe_cli.streams.inputs import ObjectInput
 
 APPLY = ["apply", "-c", "codes"]
 TEXTS = {
@@ -72,6 +76,33 @@ def test_a_short_first_line_is_answered_at_once(line):
     with subprocess.Popen([*COMMAND, "decode"], **pipes) as process:
         process.stdin.write(line)
         assert read_soon(process) == line
+
+
+class Trickle(io.RawIOBase):
+    """A file that gives at most so many bytes at a time, as a slow pipe does."""
+
+    def __init__(self, content, most):
+        self.content, self.most = io.BytesIO(content), most
+
+    def read(self, size):
+        return self.content.read(min(size, self.most))
+
+
+@pytest.mark.parametrize("most", [1, 2, 3, 7, 100, 5000])
+@pytest.mark.parametrize(
+    ("content", "fault"),
+    [
+        (b"low\n" * 9 + bytes(40) + b"\n", "runs of NUL"),
+        (b"low\n" * 1024 + bytes(40) + b"\n", None),
+        ("\nlow lower\nlow lower\n".encode("UTF-16LE"), "UTF-16LE"),
+        ("a\nb\n".encode("UTF-16BE") + b"plain text\n" * 99, None),
+    ],
+    ids=["early NULs", "late NULs", "UTF-16", "only its start is like UTF-16"],
+)
+def test_the_verdict_does_not_depend_on_how_the_bytes_arrive(content, fault, most):
+    with pytest.raises(BpeError, match=fault) if fault else contextlib.nullcontext():
+        blocks = read_blocks([ObjectInput(Trickle(content, most))])
+        assert b"".join(block.text.read() for block in blocks) == content
 
 
 @pytest.mark.posix("pseudo-terminals")

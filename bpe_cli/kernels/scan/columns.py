@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import cython
-from cython import NULL, cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython import cast, cclass, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import LF, SPACE, TAB
 from cython.cimports.bpe_cli.kernels.base.machine import copy_short, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.utf8 import after_boms
-from cython.cimports.libc.string import memchr
+from cython.cimports.bpe_cli.kernels.base.utf8 import after_boms, check_utf8
+from cython.cimports.bpe_cli.kernels.scan.lines import find_byte
 
 from bpe_cli.errors import TextError
 
@@ -43,10 +43,11 @@ class ColumnPicker:
         start: isize = 0
         self.places.size = 0
         with nogil:
+            check_utf8(text, 0, block.size)  # the other columns may be copied
             while start < block.size:
-                line_end = _find(text, LF, start, block.size)
+                line_end = find_byte(text, LF, start, block.size)
                 column: isize = 1
-                end = _find(text, TAB, start, line_end)
+                end = find_byte(text, TAB, start, line_end)
                 for i in range(count):
                     while column < wanted[i]:
                         if end == line_end:
@@ -54,7 +55,7 @@ class ColumnPicker:
                                 f"there is no column {wanted[i]}: the line has only {column}", start
                             )
                         start, column = end + 1, column + 1
-                        end = _find(text, TAB, start, line_end)
+                        end = find_byte(text, TAB, start, line_end)
                     place = Field(start=start, end=end)
                     self.places.append(
                         cast(pointer[u8], cython.address(place)), cython.sizeof(Field)
@@ -77,25 +78,16 @@ class ColumnPicker:
         copied: isize = 0
         start: isize = 0
         with nogil:
-            tab = _find(fields.data, TAB, 0, fields.size)
+            tab = find_byte(fields.data, TAB, 0, fields.size)
             while tab < fields.size:  # a GPT-2 token can spell one, but must add no column
                 fields.data[tab] = SPACE
-                tab = _find(fields.data, TAB, tab, fields.size)
+                tab = find_byte(fields.data, TAB, tab, fields.size)
             for i in range(self.places.size // cython.sizeof(Field)):
                 copy_short(position, block.data + copied, places[i].start - copied)
                 position += places[i].start - copied
-                end = _find(fields.data, LF, start, fields.size)
+                end = find_byte(fields.data, LF, start, fields.size)
                 copy_short(position, fields.data + start, end - start)
                 position += end - start
                 copied, start = places[i].end, end + 1
             copy_short(position, block.data + copied, block.size - copied)
         target.size = position - target.data + block.size - copied
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _find(text: pointer[u8], byte: u8, start: isize, stop: isize) -> isize:
-    """The byte's first offset in this range, or `stop`."""
-    found = cast(pointer[u8], memchr(text + start, byte, stop - start))
-    return stop if found == NULL else found - text

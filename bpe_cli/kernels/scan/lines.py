@@ -2,24 +2,28 @@
 
 import cython
 from cython import NULL, cast, cfunc, exceptval, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import LF
+from cython.cimports.bpe_cli.kernels.base.layouts import END_OF_DOCUMENT, LF
 from cython.cimports.bpe_cli.kernels.base.machine import isize, u8
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.utf8 import after_boms
 from cython.cimports.libc.string import memchr, memcmp, memmove
 
+END = bytes([END_OF_DOCUMENT])  # for Python
+
 LONGEST_LINE = 256 << 20
+# Units and ids take several times the bytes of their text. Offsets in a block are 32-bit.
+LONGEST_SEGMENTED_LINE = 4000 << 20
 
 
-def count_lines(buffer: Buffer, stop: isize) -> int:
-    """The number of LFs before `stop`."""
+def count_lines(buffer: Buffer, stop: isize, line_end: u8 = LF) -> int:
+    """The number of line ends before `stop`."""
     text = buffer.data
     total: isize = 0
     with nogil:
         for base in range(0, stop, 240):
             lines: u8 = 0  # a byte-sized sum lets the compiler add 16 at a time
             for i in range(base, min(base + 240, stop)):
-                lines += text[i] == cast(u8, LF)
+                lines += text[i] == line_end
             total += lines
     return total
 

@@ -1,0 +1,247 @@
+"""Making blocks of documents, from JSON Lines or from an Arrow array of strings.
+
+A document may hold line ends, so each one ends in the byte END_OF_DOCUMENT. UTF-8 never holds that
+byte, and a document that does is refused here. The rest of its UTF-8 is checked word by word later.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import cython
+from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.base.layouts import CR, END_OF_DOCUMENT, LF, SPACE, TAB
+from cython.cimports.bpe_cli.kernels.base.machine import copy_short, fallible, isize, u8, u32, u64
+from cython.cimports.bpe_cli.kernels.base.memory import Buffer
+from cython.cimports.bpe_cli.kernels.scan.lines import find_byte
+from cython.cimports.cpython.buffer import PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cython.cimports.libc.string import memchr, memcpy
+
+from bpe_cli.errors import TextError
+from bpe_cli.kernels.base.utf8 import INVALID
+
+# The contents of a JSON string, between its quotes, and the offset of the line that holds it.
+Escaped: Any = cython.struct(text=pointer[u8], length=isize, line=isize)
+
+BACKSLASH = declare(cython.const[u8], 0x5C)
+QUOTE = declare(cython.const[u8], 0x22)
+
+
+def count_json_records(block: Buffer) -> int:
+    """The number of lines that are not blank."""
+    count: isize = 0
+    with nogil:
+        start = _after_blanks(block, 0)
+        while start < block.size:
+            count += 1
+            start = _after_blanks(block, find_byte(block.data, LF, start, block.size))
+    return count
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _after_blanks(block: Buffer, position: isize) -> isize:
+    while position < block.size and block.data[position] in (LF, SPACE, CR, TAB):
+        position += 1
+    return position
+
+
+@final
+@cclass
+class FieldPicker:
+    """Takes one string out of each line of JSON Lines. It is for one thread.
+
+    msgspec checks each line and finds the string without copying it, which needs the GIL. The
+    escapes are then undone for the whole block, which does not.
+    """
+
+    parse: Callable[[memoryview], Any]
+    parse_slowly: Callable[[bytes], bytes]
+    strings: Buffer
+
+    def __init__(
+        self, parse: Callable[[memoryview], Any], parse_slowly: Callable[[bytes], bytes]
+    ) -> None:
+        """`parse` gives an object whose `value` is the field's JSON, as a part of the line.
+
+        Where it finds no string, `parse_slowly` gives the string's JSON or raises a TextError.
+        """
+        self.parse = parse
+        self.parse_slowly = parse_slowly
+        self.strings = Buffer()
+
+    def take(self, block: Buffer, documents: Buffer) -> None:
+        """Replace `documents` with the block's."""
+        self.strings.size = 0
+        copies: list[Buffer] = []  # these hold the strings that are not in the block
+        with block.view(0, block.size) as view:
+            self._find_strings(block, view, copies)
+        with nogil:
+            self._unescape_strings(documents)
+
+    def start_of(self, document: isize) -> int:
+        """The offset in the block of the line that held a document."""
+        return cast(int, cast(pointer[Escaped], self.strings.data)[document].line)
+
+    @cfunc
+    def _find_strings(self, block: Buffer, view: Any, copies: list[Buffer]) -> fallible:
+        start = _after_blanks(block, 0)
+        found = declare(Escaped)
+        while start < block.size:
+            end = find_byte(block.data, LF, start, block.size)
+            if not self._find_string(view[start:end], address(found)):
+                try:
+                    copy: Buffer = Buffer(self.parse_slowly(block.data[start:end]))
+                except TextError as error:
+                    error.offset = start
+                    raise
+                copies.append(copy)
+                found.text, found.length = copy.data + 1, copy.size - 2
+            found.line = start
+            self.strings.append(cast(pointer[u8], address(found)), cython.sizeof(Escaped))
+            start = _after_blanks(block, end)
+
+    @cfunc
+    def _find_string(self, line: Any, found: pointer[Escaped]) -> cython.bint:
+        try:
+            value = self.parse(line).value
+        except (ValueError, RecursionError):
+            return False
+        window = declare(cython.Py_buffer)
+        PyObject_GetBuffer(value, address(window), PyBUF_SIMPLE)
+        found.text, found.length = cast(pointer[u8], window.buf) + 1, window.len - 2
+        PyBuffer_Release(address(window))
+        return cast(bool, found.text[-1] == QUOTE)
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def _unescape_strings(self, documents: Buffer) -> fallible:
+        strings = cast(pointer[Escaped], self.strings.data)
+        documents.size = 0
+        for i in range(self.strings.size // cython.sizeof(Escaped)):
+            if memchr(strings[i].text, END_OF_DOCUMENT, strings[i].length) != NULL:
+                raise TextError(INVALID, strings[i].line)
+            target: pointer[u8] = (
+                documents.reserve(documents.size + strings[i].length + 1) + documents.size
+            )
+            target = _unescape(strings[i].text, strings[i].length, target)
+            target[0] = END_OF_DOCUMENT
+            documents.size = target + 1 - documents.data
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _unescape(text: pointer[u8], length: isize, target: pointer[u8]) -> pointer[u8]:
+    """Write what a well-formed JSON string stands for, which is never longer. Returns its end."""
+    position: isize = 0
+    while position < length:
+        if text[position] != BACKSLASH:
+            stop = find_byte(text, BACKSLASH, position, length)
+            copy_short(target, text + position, stop - position)
+            target += stop - position
+            position = stop
+        elif text[position + 1] != ord("u"):
+            target[0] = _unescaped_letter(text[position + 1])
+            target += 1
+            position += 2
+        else:
+            character = _hexadecimal(text + position + 2)
+            position += 6
+            if character >> 11 == 0xD800 >> 11:  # a surrogate
+                is_escape: u8 = text[position] == BACKSLASH and text[position + 1] == ord("u")
+                low: u32 = _hexadecimal(text + position + 2) if is_escape else 0
+                if character < 0xDC00 and low >> 10 == 0xDC00 >> 10:
+                    character = 0x10000 + ((character & 0x3FF) << 10 | low & 0x3FF)
+                    position += 6
+                else:
+                    character = 0xFFFD
+            target = _write_utf8(character, target)
+    return target
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _unescaped_letter(letter: u8) -> u8:
+    """A quote, a slash and a backslash stand for themselves."""
+    if letter == ord("n"):
+        return LF
+    if letter == ord("t"):
+        return TAB
+    if letter == ord("r"):
+        return CR
+    if letter == ord("b"):
+        return 0x08
+    return 0x0C if letter == ord("f") else letter
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _hexadecimal(digits: pointer[u8]) -> u32:
+    """The value of four digits, all at once. Only a letter has bit 6 set, and it needs 9 more."""
+    four: u32 = 0
+    memcpy(address(four), digits, 4)
+    four = (four & 0x0F0F0F0F) + 9 * (four >> 6 & 0x01010101)
+    four = (four << 4 | four >> 8) & 0x00FF00FF
+    return (four << 8 | four >> 16) & 0xFFFF
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _write_utf8(character: u32, target: pointer[u8]) -> pointer[u8]:
+    if character < 0x80:
+        target[0] = character
+        return target + 1
+    if character < 0x800:
+        target[0] = 0xC0 | character >> 6
+    elif character < 0x10000:
+        target[0] = 0xE0 | character >> 12
+        target[1] = 0x80 | character >> 6 & 0x3F
+        target += 1
+    else:
+        target[0] = 0xF0 | character >> 18
+        target[1] = 0x80 | character >> 12 & 0x3F
+        target[2] = 0x80 | character >> 6 & 0x3F
+        target += 2
+    target[1] = 0x80 | character & 0x3F
+    return target + 2
+
+
+def take_strings(
+    offsets: Buffer, strings: Buffer, first: isize, enough_bytes: isize, documents: Buffer
+) -> int:
+    """Fill `documents` from an Arrow array with 64-bit offsets, from row `first` on.
+
+    It stops once it has enough, or before a string that holds END_OF_DOCUMENT, and returns the
+    number of rows that it took.
+    """
+    bounds = cast(pointer[u64], offsets.data)
+    row: isize = first
+    documents.size = 0
+    with nogil:
+        while row < offsets.size // 8 - 1 and documents.size < enough_bytes:
+            text = strings.data + bounds[row]
+            length: isize = bounds[row + 1] - bounds[row]
+            if memchr(text, END_OF_DOCUMENT, length) != NULL:
+                break
+            documents.append(text, length + 1)
+            documents.data[documents.size - 1] = END_OF_DOCUMENT
+            row += 1
+    return row - first
+
+
+def documents_as_lines(documents: Buffer, lines: Buffer) -> None:
+    """Replace `lines` with the same bytes, but with an LF at the end of each document."""
+    source, target = documents.data, lines.reserve(documents.size)
+    size: isize = documents.size
+    with nogil:
+        for i in range(size):  # compilers make this a vector loop
+            target[i] = LF if source[i] == END_OF_DOCUMENT else source[i]
+    lines.size = size

@@ -1,0 +1,3 @@
+from cython import pointer
+
+def find_byte(text: pointer[int], byte: int, start: int, stop: int) -> int: ...

@@ -20,6 +20,9 @@ cdef extern from * nogil:
     #error "bpe needs a little-endian processor"
     #endif
 
+    #define EACH_BYTE 0x0101010101010101ULL
+    #define MIX 0x5851F42D4C957F2DULL
+
     #ifdef _MSC_VER
     #include <intrin.h>
     static __inline int lowest_bit(uint64_t x) { unsigned long i; _BitScanForward64(&i, x); return i; }
@@ -46,8 +49,12 @@ cdef extern from * nogil:
 
     #if (defined(__SSE2__) || defined(_M_X64)) && !defined(BPE_PORTABLE)
     #include <emmintrin.h>
-    #define HAS_SSE2 1
-    #define sse2_top_bits(p) _mm_movemask_epi8(_mm_loadu_si128((const __m128i *)(p)))
+    static __inline uint64_t flags_to_bits(const uint8_t *p) {
+        uint64_t bits = 0;
+        for (int i = 0; i < 64; i += 16)
+            bits |= (uint64_t)_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)(p + i))) << i;
+        return bits;
+    }
     /* SSE2 has no minimum of 32-bit integers, but positive floats are in the order of their bits. */
     typedef __m128 Quad;
     #define load_quad(p) _mm_load_ps((const float *)(p))
@@ -56,9 +63,31 @@ cdef extern from * nogil:
         q = _mm_min_ps(q, _mm_movehl_ps(q, q));
         return _mm_cvtsi128_si32(_mm_castps_si128(_mm_min_ss(q, _mm_shuffle_ps(q, q, 1))));
     }
+    #elif defined(__aarch64__) && !defined(BPE_PORTABLE)
+    #include <arm_neon.h>
+    /* Each flag keeps the bit of its place among eight, and pairwise sums bring the eight together. */
+    static __inline uint64_t flags_to_bits(const uint8_t *p) {
+        uint8x16_t places = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201ULL));
+        uint8x16_t low = vpaddq_u8(vandq_u8(vld1q_u8(p), places), vandq_u8(vld1q_u8(p + 16), places));
+        uint8x16_t high = vpaddq_u8(vandq_u8(vld1q_u8(p + 32), places), vandq_u8(vld1q_u8(p + 48), places));
+        uint8x16_t fours = vpaddq_u8(low, high);
+        return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
+    }
+    #define count_bits(x) __builtin_popcountll(x)
+    typedef uint32x4_t Quad;
+    #define load_quad(p) vld1q_u32(p)
+    #define lesser(a, b) vminq_u32(a, b)
+    #define least(q) vminvq_u32(q)
     #else
-    #define HAS_SSE2 0
-    #define sse2_top_bits(p) 0
+    /* The product has a bit of each of eight bytes in its last byte. */
+    static __inline uint64_t flags_to_bits(const uint8_t *p) {
+        uint64_t bits = 0, eight;
+        for (int i = 0; i < 64; i += 8) {
+            memcpy(&eight, p + i, 8);
+            bits |= (eight & EACH_BYTE) * 0x0102040810204080ULL >> 56 << i;
+        }
+        return bits;
+    }
     typedef struct { uint32_t at[4]; } Quad;
     static __inline Quad load_quad(const uint32_t *p) { Quad q; memcpy(&q, p, 16); return q; }
     static __inline Quad lesser(Quad a, Quad b) {
@@ -71,8 +100,13 @@ cdef extern from * nogil:
     }
     #endif
 
-    #define EACH_BYTE 0x0101010101010101ULL
-    #define MIX 0x5851F42D4C957F2DULL
+    #ifndef count_bits  /* the first x86-64 processors had no instruction for it */
+    static __inline int count_bits(uint64_t x) {
+        x -= x >> 1 & 0x55 * EACH_BYTE;
+        x = (x & 0x33 * EACH_BYTE) + (x >> 2 & 0x33 * EACH_BYTE);
+        return ((x + (x >> 4)) & 0x0F * EACH_BYTE) * EACH_BYTE >> 56;
+    }
+    #endif
 
     #ifndef __has_feature  /* which is how Clang tells */
     #define __has_feature(name) 0
@@ -90,6 +124,7 @@ cdef extern from * nogil:
     """
     int lowest_bit(u64 nonzero)
     int highest_bit(u64 nonzero)
+    int count_bits(u64 bits)
     u64 folded_product(u64 a, u64 b)  # the two halves of the 128-bit product, XORed
     bint unlikely(bint condition)  # Cython defines this
     void prefetch(const void* address)
@@ -97,7 +132,7 @@ cdef extern from * nogil:
     void store_release(u64* address, u64 value)
     u8 load_shared_byte(const u8* address)  # atomic, but it orders nothing else
     void store_shared_byte(u8* address, u8 value)
-    u32 sse2_top_bits(const u8* sixteen_bytes)
+    u64 flags_to_bits(const u8* flags)  # a bit for each of 64 bytes, which are 0 or 0xFF
     ctypedef struct Quad:  # four numbers, each from 2**23 up to 2**31 - 2**23
         pass
     Quad load_quad(const u32* aligned)
@@ -105,7 +140,6 @@ cdef extern from * nogil:
     u32 least(Quad numbers)
     const u64 EACH_BYTE  # times a byte: that byte eight times
     const u64 MIX  # an odd number with well-mixed bits, for hashing
-    const bint HAS_SSE2
     const bint SANITIZED
     # Wide loads run on into the next Entry, and ignore what they find. ThreadSanitizer would take
     # that for a race, so there the entries are kept apart.

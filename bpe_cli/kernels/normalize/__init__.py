@@ -1,0 +1,1 @@
+"""The stages that rewrite a block before it is split: normalisers and added tokens."""

@@ -1,0 +1,118 @@
+"""Finds where any of many patterns may start, judging by their first three bytes.
+
+It never misses a start, and its callers check what it finds. A vector pass keeps the positions
+whose first two bytes are within the bounds of some patterns. Each of those then tests one bit of
+`third_bytes`, which has 64 for each first byte and the low six bits of a second. That is exact for
+a character of up to three bytes.
+"""
+
+from collections.abc import Iterable
+
+import cython
+from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.base.machine import (
+    EACH_BYTE,
+    HAS_SSE2,
+    isize,
+    load64,
+    lowest_bit,
+    sse2_top_bits,
+    u8,
+    u32,
+    u64,
+)
+from cython.cimports.bpe_cli.kernels.base.memory import Buffer
+from cython.cimports.bpe_cli.kernels.normalize.layouts import BYTE_GROUPS, WINDOW_BYTES, Bounds
+from cython.cimports.libc.string import memset
+
+ONE = declare(cython.const[u64], 1)
+# Patterns share their bounds with those whose first byte is in the same group. The groups are cut
+# so that the bounds of real rules leave out spaces, ASCII words, Cyrillic and Chinese.
+GROUP_ENDS = declare(cython.uchar[8], [0x1F, 0x20, 0x40, 0x7E, 0x7F, 0xCF, 0xE3, 0xFF])
+
+
+@final
+@cclass
+class PrefixFilter:
+    """Threads share one, once its patterns are added."""
+
+    bounds: pointer[Bounds]
+
+    def __init__(self, patterns: Iterable[bytes] = ()) -> None:
+        self.memory = Buffer()
+        self.third_bytes = cast(pointer[u64], self.memory.reserve(8 * 256 * 64))
+        for group in range(BYTE_GROUPS):
+            memset(self.bounds[group].least, 0xFF, 2)
+        pattern: bytes
+        for pattern in patterns:
+            if pattern:
+                self.add(cast(pointer[u8], pattern), len(pattern))
+
+    def add(self, pattern: pointer[u8], length: isize) -> cython.void:
+        group: isize = 0
+        while pattern[0] > GROUP_ENDS[group]:
+            group += 1
+        bounds: pointer[Bounds] = self.bounds + group
+        for i in range(2):
+            bounds.least[i] = min(bounds.least[i], pattern[i] if i < length else 0)
+            bounds.most[i] = max(bounds.most[i], pattern[i] if i < length else 0xFF)
+        row = self.third_bytes + 64 * pattern[0]
+        if length == 1:
+            memset(row, 0xFF, 8 * 64)
+        else:
+            row[pattern[1] & 63] |= ~cast(u64, 0) if length == 2 else ONE << (pattern[2] & 63)
+
+    def search(self, text: pointer[u8], length: isize, found: pointer[u32]) -> isize:
+        """List the possible starts in up to WINDOW_BYTES bytes, and return how many there are."""
+        outside = declare(cython.uchar[WINDOW_BYTES])
+        padded: isize = (length + 63) & -64
+        memset(outside, 0xFF, padded)
+        for group in range(BYTE_GROUPS):
+            if self.bounds[group].least[0] <= self.bounds[group].most[0]:
+                _clear_within(self.bounds + group, text, padded, outside)
+        memset(outside + length, 0xFF, padded - length)
+
+        third_bytes = self.third_bytes
+        count: isize = 0
+        for base in range(0, padded, 64):
+            within = ~_top_bits(outside + base)
+            while within:
+                start: isize = base + lowest_bit(within)
+                within &= within - 1
+                thirds = third_bytes[cast(isize, text[start]) << 6 | text[start + 1] & 63]
+                found[count] = start
+                count += thirds >> (text[start + 2] & 63) & 1
+        return count
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _clear_within(
+    bounds: pointer[Bounds], text: pointer[u8], length: isize, outside: pointer[u8]
+) -> cython.void:
+    # The least byte is moved to -128, so that one signed comparison tests both bounds.
+    shift_1: u8 = 128 - bounds.least[0]
+    shift_2: u8 = 128 - bounds.least[1]
+    most_1 = cast(cython.schar, bounds.most[0] + shift_1)
+    most_2 = cast(cython.schar, bounds.most[1] + shift_2)
+    for i in range(length):  # compilers make this a vector loop
+        first: u8 = -cast(u8, cast(cython.schar, text[i] + shift_1) > most_1)
+        second: u8 = -cast(u8, cast(cython.schar, text[i + 1] + shift_2) > most_2)
+        outside[i] &= first | second
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _top_bits(flags: pointer[u8]) -> u64:
+    mask: u64 = 0
+    if HAS_SSE2:
+        for i in range(0, 64, 16):
+            mask |= cast(u64, sse2_top_bits(flags + i)) << i
+    else:
+        for i in range(0, 64, 8):
+            mask |= (load64(flags + i) & EACH_BYTE) * cast(u64, 0x0102040810204080) >> 56 << i
+    return mask

@@ -11,12 +11,9 @@ from collections.abc import Iterable
 import cython
 from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.machine import (
-    EACH_BYTE,
-    HAS_SSE2,
+    flags_to_bits,
     isize,
-    load64,
     lowest_bit,
-    sse2_top_bits,
     u8,
     u32,
     u64,
@@ -75,7 +72,7 @@ class PrefixFilter:
         third_bytes = self.third_bytes
         count: isize = 0
         for base in range(0, padded, 64):
-            within = ~_top_bits(outside + base)
+            within = ~flags_to_bits(outside + base)
             while within:
                 start: isize = base + lowest_bit(within)
                 within &= within - 1
@@ -101,18 +98,3 @@ def _clear_within(
         first: u8 = -cast(u8, cast(cython.schar, text[i] + shift_1) > most_1)
         second: u8 = -cast(u8, cast(cython.schar, text[i + 1] + shift_2) > most_2)
         outside[i] &= first | second
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _top_bits(flags: pointer[u8]) -> u64:
-    mask: u64 = 0
-    if HAS_SSE2:
-        for i in range(0, 64, 16):
-            mask |= cast(u64, sse2_top_bits(flags + i)) << i
-    else:
-        for i in range(0, 64, 8):
-            mask |= (load64(flags + i) & EACH_BYTE) * cast(u64, 0x0102040810204080) >> 56 << i
-    return mask

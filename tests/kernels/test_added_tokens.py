@@ -83,8 +83,8 @@ def test_special_tokens_that_stay_text_are_counted_once():
 
 def test_a_mark_holds_a_large_index():
     added = [AddedToken(f"<{number}>", number) for number in range(5000)]
-    text = b"x" * 2046 + b"<4999><64><5000>\n"  # the first token straddles two search windows
-    assert rewrite(compiled(added=added), text) == text[:2046] + mark(4999) + mark(64) + text[-7:]
+    text = b"x" * 4094 + b"<4999><64><5000>\n"  # the first token straddles two search windows
+    assert rewrite(compiled(added=added), text) == text[:4094] + mark(4999) + mark(64) + text[-7:]
 
 
 @pytest.mark.parametrize("normalizer", [(), NFC])

@@ -3,7 +3,7 @@
 from bpe_cli.kernels.base.machine cimport u8
 
 cdef enum:
-    WINDOW_BYTES = 2048  # the most that is searched at once
+    WINDOW_BYTES = 4096  # the most that is searched at once: 64 words of 64 bits
     BYTE_GROUPS = 8
     NOT_A_CHARACTER = 0x110000
 

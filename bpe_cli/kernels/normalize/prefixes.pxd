@@ -1,4 +1,4 @@
-from bpe_cli.kernels.base.machine cimport isize, u8, u32, u64
+from bpe_cli.kernels.base.machine cimport isize, u8, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.normalize.layouts cimport BYTE_GROUPS, Bounds
 
@@ -8,4 +8,4 @@ cdef class PrefixFilter:
     cdef u64* third_bytes
 
     cdef void add(self, u8* pattern, isize length) noexcept nogil
-    cdef isize search(self, u8* text, isize length, u32* found) noexcept nogil
+    cdef u64 search(self, u8* text, isize length, u64* starts) noexcept nogil

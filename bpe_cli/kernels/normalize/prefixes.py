@@ -9,7 +9,7 @@ a character of up to three bytes.
 from collections.abc import Iterable
 
 import cython
-from cython import cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
+from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.machine import (
     flags_to_bits,
     isize,
@@ -20,7 +20,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.normalize.layouts import BYTE_GROUPS, WINDOW_BYTES, Bounds
-from cython.cimports.libc.string import memset
+from cython.cimports.libc.string import memchr, memset
 
 ONE = declare(cython.const[u64], 1)
 # Patterns share their bounds with those whose first byte is in the same group. The groups are cut
@@ -59,27 +59,52 @@ class PrefixFilter:
         else:
             row[pattern[1] & 63] |= ~cast(u64, 0) if length == 2 else ONE << (pattern[2] & 63)
 
-    def search(self, text: pointer[u8], length: isize, found: pointer[u32]) -> isize:
-        """List the possible starts in up to WINDOW_BYTES bytes, and return how many there are."""
+    def search(self, text: pointer[u8], length: isize, starts: pointer[u64]) -> u64:
+        """Find the possible starts in up to WINDOW_BYTES bytes, as a bit for each byte.
+
+        The result has a bit for each word of `starts` that holds any. The others mean nothing.
+        """
         outside = declare(cython.uchar[WINDOW_BYTES])
         padded: isize = (length + 63) & -64
-        memset(outside, 0xFF, padded)
+        any_within: cython.bint = False
         for group in range(BYTE_GROUPS):
-            if self.bounds[group].least[0] <= self.bounds[group].most[0]:
+            least, most = self.bounds[group].least[0], self.bounds[group].most[0]
+            # The C library has wider vectors, and quickly rules out a byte such as "<".
+            if least < most or (least == most and memchr(text, least, length) != NULL):
+                if not any_within:
+                    memset(outside, 0xFF, padded)
+                any_within = True
                 _clear_within(self.bounds + group, text, padded, outside)
+        if not any_within:
+            return 0
         memset(outside + length, 0xFF, padded - length)
 
-        third_bytes = self.third_bytes
-        count: isize = 0
-        for base in range(0, padded, 64):
-            within = ~flags_to_bits(outside + base)
-            while within:
-                start: isize = base + lowest_bit(within)
-                within &= within - 1
-                thirds = third_bytes[cast(isize, text[start]) << 6 | text[start + 1] & 63]
-                found[count] = start
-                count += thirds >> (text[start + 2] & 63) & 1
-        return count
+        unchecked: u64 = 0
+        for word in range(padded // 64):
+            starts[word] = ~flags_to_bits(outside + 64 * word)
+            unchecked |= cast(u64, starts[word] != 0) << word
+        words: u64 = 0
+        while unchecked:
+            word = lowest_bit(unchecked)
+            unchecked &= unchecked - 1
+            starts[word] = _with_third_byte(self.third_bytes, text + 64 * word, starts[word])
+            words |= cast(u64, starts[word] != 0) << word
+        return words
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _with_third_byte(third_bytes: pointer[u64], text: pointer[u8], starts: u64) -> u64:
+    kept: u64 = 0
+    while starts:
+        here = text + cast(u32, lowest_bit(starts))
+        thirds = third_bytes[cast(isize, here[0]) << 6 | here[1] & 63]
+        others: u64 = starts & (starts - 1)
+        kept |= (starts ^ others) & -(thirds >> (here[2] & 63) & 1)
+        starts = others
+    return kept
 
 
 @cfunc
@@ -94,7 +119,12 @@ def _clear_within(
     shift_2: u8 = 128 - bounds.least[1]
     most_1 = cast(cython.schar, bounds.most[0] + shift_1)
     most_2 = cast(cython.schar, bounds.most[1] + shift_2)
-    for i in range(length):  # compilers make this a vector loop
+    # Compilers make these vector loops. A second byte says little after a lead byte of UTF-8.
+    if bounds.least[0] >= 0xC0 or bounds.most[1] - bounds.least[1] == 0xFF:
+        for i in range(length):
+            outside[i] &= -cast(u8, cast(cython.schar, text[i] + shift_1) > most_1)
+        return
+    for i in range(length):
         first: u8 = -cast(u8, cast(cython.schar, text[i] + shift_1) > most_1)
         second: u8 = -cast(u8, cast(cython.schar, text[i + 1] + shift_2) > most_2)
         outside[i] &= first | second

@@ -17,7 +17,7 @@ from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final
 from cython.cimports.bpe_cli.kernels.base.layouts import CR, LF, SPACE
 from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.utf8 import check_utf8
+from cython.cimports.bpe_cli.kernels.base.utf8 import character_length, check_utf8
 from cython.cimports.bpe_cli.kernels.normalize.literals import Literals
 from cython.cimports.bpe_cli.kernels.normalize.prefixes import PrefixFilter
 from cython.cimports.bpe_cli.kernels.normalize.stage import Stage
@@ -33,6 +33,7 @@ ENDS_KEY = declare(cython.const[u32], 0x100)
 FAR = declare(cython.const[u32], 0x200)  # the offset, from bit 10 up, counts in steps of 256
 
 LONGEST_KEY = declare(cython.const[isize], 1024)  # or a trie with a cycle would take quadratic time
+MOST_VISITS = declare(cython.const[isize], 1 << 25)  # or its keys could not be listed
 DAMAGED = "the model's normalisation rules are damaged"
 WRITES_LF = "the model's normalisation rules would cut this line in two"
 
@@ -68,20 +69,7 @@ class Rules:
         extra_space = b"  " if remove_extra_spaces else b""
         self.prefixes = PrefixFilter([*stretch_ends(documents), *symbols, SPACE_MARK, extra_space])
         if trie:
-            key = declare(cython.uchar[3])
-            self._add_prefixes(0, key, 0)
-
-    @cfunc
-    def _add_prefixes(self, node: isize, key: pointer[u8], depth: isize) -> cython.void:
-        byte: isize
-        for byte in range(256):
-            child = self.child(node, byte)
-            if child >= 0 and (depth or byte & 0xC0 != 0x80):
-                key[depth] = byte
-                if depth == 2 or self.units[child] & ENDS_KEY:
-                    self.prefixes.add(key, depth + 1)
-                else:
-                    self._add_prefixes(child, key, depth + 1)
+            _KeyLister(self).visit(0, 0)
 
     @cfunc
     @cython.inline
@@ -113,6 +101,56 @@ class Rules:
         if offset >= self.replacements.size or self.replacements.data[offset] & 0xC0 == 0x80:
             return NULL
         return self.replacements.data + offset
+
+
+@final
+@cclass
+class _KeyLister:
+    """Gives the rules' prefixes each key of one character, and the rest of each longer key.
+
+    Most letters start some key, such as "e" and U+0301, but few are followed by the rest of one.
+    """
+
+    rules: Rules
+    memory: Buffer
+    first_child: pointer[u32]  # for each base; 0 is none
+    next_sibling: pointer[u32]  # for each node
+    key: pointer[u8]
+    visits: isize
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        bases: isize = rules.unit_count + 256
+        self.memory = Buffer()
+        self.first_child = cast(pointer[u32], self.memory.reserve(8 * bases + 8))
+        self.next_sibling = self.first_child + bases
+        self.key = cast(pointer[u8], self.next_sibling + bases)
+        self.visits = 0
+        for node in range(1, rules.unit_count):
+            if not rules.units[node] & IS_VALUE:
+                base: isize = node ^ rules.units[node] & LABEL
+                self.next_sibling[node] = self.first_child[base]
+                self.first_child[base] = node
+
+    @cfunc
+    def visit(self, parent: isize, depth: isize) -> fallible:
+        """`key` has the `depth` bytes that lead to `parent`."""
+        base = self.rules.base(parent)
+        node: isize = self.first_child[base] if base < self.rules.unit_count + 256 else 0
+        while node:
+            self.visits += 1
+            if self.visits > MOST_VISITS:
+                raise BpeError(DAMAGED)
+            unit = self.rules.units[node]
+            self.key[depth] = unit & LABEL
+            first_length = character_length(self.key[0])
+            start: isize = first_length if depth >= first_length else 0
+            is_long_enough: cython.bint = depth == first_length + 2
+            if (unit & ENDS_KEY or is_long_enough) and self.key[start] & 0xC0 != 0x80:
+                self.rules.prefixes.add(self.key + start, depth + 1 - start)
+            if not is_long_enough:
+                self.visit(node, depth + 1)
+            node = self.next_sibling[node]
 
 
 def _parts(charsmap: bytes) -> tuple[bytes, bytes]:
@@ -171,12 +209,25 @@ class RulesStage(Stage):
             if self.piece_length:
                 after_space = removes and self.piece[self.piece_length - 1] == SPACE
             self._write_piece(position, end)
-            position = end if after_space else self.next_candidate(end)
+            position = end if after_space else self._next_piece(end)
             if position > end:
                 after_space = removes and self.text[position - 1] == SPACE
         if has_text:
             self._edit_end(position, output_start)
         return position
+
+    @cfunc
+    @cython.inline
+    @nogil
+    @exceptval(check=False)
+    def _next_piece(self, position: isize) -> isize:
+        """Skip text that stays as it is. A key may start one character before its candidate."""
+        candidate = self.next_candidate(position)
+        if self.rules.unit_count and not self.ends_stretch(candidate):
+            before = self.character_before(candidate)
+            if position <= before < candidate:
+                return before
+        return candidate
 
     @cfunc
     @nogil

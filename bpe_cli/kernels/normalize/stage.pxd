@@ -1,6 +1,5 @@
 from bpe_cli.kernels.base.machine cimport fallible, isize, u8, u32, u64
 from bpe_cli.kernels.base.memory cimport Buffer
-from bpe_cli.kernels.normalize.layouts cimport WINDOW_BYTES
 from bpe_cli.kernels.normalize.prefixes cimport PrefixFilter
 
 cdef class Stage:
@@ -17,12 +16,11 @@ cdef class Stage:
     cdef bint tracing
     cdef u64* earlier_origins
 
-    # The candidates in the window that was searched last, as offsets from its start.
+    # The candidates in the window that was searched last, as PrefixFilter.search gives them.
     cdef isize window_start
     cdef isize window_end
-    cdef isize candidate_count
-    cdef isize candidates_passed
-    cdef u32 candidates[WINDOW_BYTES]
+    cdef u64 candidates[64]
+    cdef u64 words_left
 
     cdef fallible edit(self) except? -1 nogil
     cdef isize next_candidate(self, isize position) noexcept nogil

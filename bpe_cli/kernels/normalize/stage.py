@@ -17,7 +17,15 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     END_OF_DOCUMENT,
     LF,
 )
-from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8, u32, u64, unlikely
+from cython.cimports.bpe_cli.kernels.base.machine import (
+    fallible,
+    isize,
+    lowest_bit,
+    u8,
+    u32,
+    u64,
+    unlikely,
+)
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.utf8 import character_length, code_point
 from cython.cimports.bpe_cli.kernels.normalize.layouts import NOT_A_CHARACTER, WINDOW_BYTES
@@ -43,9 +51,8 @@ class Stage:
     edited: cython.bint
     window_start: isize
     window_end: isize
-    candidates: pointer[u32]
-    candidate_count: isize
-    candidates_passed: isize
+    candidates: pointer[u64]
+    words_left: u64
 
     def __init__(self, prefixes: PrefixFilter, documents: bool) -> None:
         self.prefixes = prefixes
@@ -78,19 +85,22 @@ class Stage:
     def next_candidate(self, position: isize) -> isize:
         """The first from `position` on, or else the size. Positions must never decrease."""
         while True:
-            while self.candidates_passed < self.candidate_count:
-                candidate: isize = self.window_start + self.candidates[self.candidates_passed]
+            while self.words_left:
+                word: isize = lowest_bit(self.words_left)
+                starts = self.candidates[word]
+                candidate: isize = self.window_start + 64 * word + lowest_bit(starts)
                 if candidate >= position:
                     return candidate
-                self.candidates_passed += 1
+                starts &= starts - 1
+                self.candidates[word] = starts
+                self.words_left &= self.words_left - (starts == 0)
             self.window_start = max(position, self.window_end)
             if self.window_start >= self.size:
                 return self.size
             length: isize = min(self.size - self.window_start, WINDOW_BYTES)
             self.window_end = self.window_start + length
             window = self.text + self.window_start
-            self.candidate_count = self.prefixes.search(window, length, self.candidates)
-            self.candidates_passed = 0
+            self.words_left = self.prefixes.search(window, length, self.candidates)
 
     def ends_stretch(self, position: isize) -> cython.bint:
         here = self.text + position
@@ -113,15 +123,24 @@ class Stage:
         first = self.text[position]
         if first < 0x80:
             return first
+        if first & 0xF0 == 0xE0 and _continues_for(self, position, 3):  # the usual candidate
+            here = self.text + position
+            character: u32 = (first & 0x0F) << 12 | (here[1] & 0x3F) << 6 | here[2] & 0x3F
+            return character if character >= 0x800 else NOT_A_CHARACTER
         length = character_length(first)
         if not (0xC2 <= first <= 0xF4 and _continues_for(self, position, length)):
             return NOT_A_CHARACTER
         character = code_point(self.text + position)
-        is_overlong: cython.bint = length > 2 and character < (0x800 if length == 3 else 0x10000)
-        return NOT_A_CHARACTER if is_overlong else character
+        return NOT_A_CHARACTER if length == 4 and character < 0x10000 else character
 
     def character_before(self, position: isize) -> isize:
         """Where the character starts that ends at `position`, or the size if none does."""
+        if (
+            position >= 3
+            and self.text[position - 3] & 0xF0 == 0xE0
+            and _continues_for(self, position - 3, 3)
+        ):
+            return position - 3
         for start in range(position - 1, max(position - 5, -1), -1):
             if self.text[start] & 0xC0 != 0x80:
                 is_whole: cython.bint = start + character_length(self.text[start]) == position
@@ -153,7 +172,7 @@ class Stage:
 def _run(stage: Stage, block: Buffer) -> Buffer:
     stage.text, stage.size = block.data, block.size
     stage.output.size = stage.copied = 0
-    stage.window_end = stage.candidate_count = stage.candidates_passed = 0
+    stage.window_end = stage.words_left = 0
     stage.edited = False
     if block.size < WINDOW_BYTES:  # waiting to get the GIL back could take far longer than the work
         _edit_all(stage)

@@ -174,9 +174,9 @@ def test_chunks_recur_in_prose_and_code():
         return b"|".join(list_pieces(text.encode(), scanner, [])).decode()
 
     text = "So, да.\n\nIf f(x):\n    go"
-    assert chunks(patterns.GPT2, text) == "So|,| да.|\n|\nIf| f|(x|):|\n   | go"
-    assert chunks(patterns.LLAMA3, text) == "So|,| да.\n\n|If| f|(x|):\n   | go"
-    assert chunks(patterns.CL100K, text) == "So|,| да.\n\n|If| f|(x|):\n|   | go"
+    assert chunks(patterns.GPT2, text) == "So|,| да|.|\n|\nIf| f|(x|):|\n   | go"
+    assert chunks(patterns.LLAMA3, text) == "So|,| да|.\n\n|If| f|(x|):\n   | go"
+    assert chunks(patterns.CL100K, text) == "So|,| да|.\n\n|If| f|(x|):\n|   | go"
 
 
 @pytest.mark.parametrize("documents", [False, True])

@@ -1,6 +1,6 @@
 # Integer types, and the only compiler- or processor-specific code in the package.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 ctypedef uint8_t u8
@@ -55,6 +55,12 @@ cdef extern from * nogil:
             bits |= (uint64_t)_mm_movemask_epi8(_mm_loadu_si128((const __m128i *)(p + i))) << i;
         return bits;
     }
+    static __inline void add_to_eight(uint32_t *sums, const uint32_t *p, uint32_t x) {
+        for (int i = 0; i < 8; i += 4) {
+            __m128i four = _mm_loadu_si128((const __m128i *)(p + i));
+            _mm_storeu_si128((__m128i *)(sums + i), _mm_add_epi32(four, _mm_set1_epi32(x)));
+        }
+    }
     /* SSE2 has no minimum of 32-bit integers, but positive floats are in the order of their bits. */
     typedef __m128 Quad;
     #define load_quad(p) _mm_load_ps((const float *)(p))
@@ -73,7 +79,9 @@ cdef extern from * nogil:
         uint8x16_t fours = vpaddq_u8(low, high);
         return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)), 0);
     }
-    #define count_bits(x) __builtin_popcountll(x)
+    static __inline void add_to_eight(uint32_t *sums, const uint32_t *p, uint32_t x) {
+        for (int i = 0; i < 8; i += 4) vst1q_u32(sums + i, vaddq_u32(vld1q_u32(p + i), vdupq_n_u32(x)));
+    }
     typedef uint32x4_t Quad;
     #define load_quad(p) vld1q_u32(p)
     #define lesser(a, b) vminq_u32(a, b)
@@ -88,6 +96,9 @@ cdef extern from * nogil:
         }
         return bits;
     }
+    static __inline void add_to_eight(uint32_t *sums, const uint32_t *p, uint32_t x) {
+        for (int i = 0; i < 8; i++) sums[i] = p[i] + x;
+    }
     typedef struct { uint32_t at[4]; } Quad;
     static __inline Quad load_quad(const uint32_t *p) { Quad q; memcpy(&q, p, 16); return q; }
     static __inline Quad lesser(Quad a, Quad b) {
@@ -97,14 +108,6 @@ cdef extern from * nogil:
     static __inline uint32_t least(Quad q) {
         uint32_t a = q.at[0] < q.at[1] ? q.at[0] : q.at[1], b = q.at[2] < q.at[3] ? q.at[2] : q.at[3];
         return a < b ? a : b;
-    }
-    #endif
-
-    #ifndef count_bits  /* the first x86-64 processors had no instruction for it */
-    static __inline int count_bits(uint64_t x) {
-        x -= x >> 1 & 0x55 * EACH_BYTE;
-        x = (x & 0x33 * EACH_BYTE) + (x >> 2 & 0x33 * EACH_BYTE);
-        return ((x + (x >> 4)) & 0x0F * EACH_BYTE) * EACH_BYTE >> 56;
     }
     #endif
 
@@ -124,7 +127,6 @@ cdef extern from * nogil:
     """
     int lowest_bit(u64 nonzero)
     int highest_bit(u64 nonzero)
-    int count_bits(u64 bits)
     u64 folded_product(u64 a, u64 b)  # the two halves of the 128-bit product, XORed
     bint unlikely(bint condition)  # Cython defines this
     void prefetch(const void* address)
@@ -133,6 +135,7 @@ cdef extern from * nogil:
     u8 load_shared_byte(const u8* address)  # atomic, but it orders nothing else
     void store_shared_byte(u8* address, u8 value)
     u64 flags_to_bits(const u8* flags)  # a bit for each of 64 bytes, which are 0 or 0xFF
+    void add_to_eight(u32* sums, const u32* numbers, u32 addend)
     ctypedef struct Quad:  # four numbers, each from 2**23 up to 2**31 - 2**23
         pass
     Quad load_quad(const u32* aligned)
@@ -144,6 +147,12 @@ cdef extern from * nogil:
     # Wide loads run on into the next Entry, and ignore what they find. ThreadSanitizer would take
     # that for a race, so there the entries are kept apart.
     enum: ENTRY_PADDING
+
+
+cdef inline u32 load16(const u8* unaligned) noexcept nogil:
+    cdef uint16_t value
+    memcpy(&value, unaligned, 2)
+    return value
 
 
 cdef inline u64 load64(const u8* unaligned) noexcept nogil:

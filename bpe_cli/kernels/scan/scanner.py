@@ -20,10 +20,11 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     Batch,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
-    count_bits,
+    add_to_eight,
+    fallible,
     flags_to_bits,
     isize,
-    lowest_bit,
+    load16,
     u8,
     u32,
     u64,
@@ -32,10 +33,24 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
 from cython.cimports.libc.string import memcpy, memset
 
 ONE = declare(cython.const[u64], 1)
+# For each byte, eight places for the positions of its set bits, and how many it has.
+BIT_POSITIONS = declare(cython.uint[2048])
+BIT_COUNTS = declare(cython.uchar[256])
 
 # A cut depends on so many bytes before it, and so many after the byte that it precedes.
 LOOK_BEHIND = declare(cython.const[isize], 4)  # an added token
 LOOK_AHEAD = declare(cython.const[isize], 1)
+STEP = declare(cython.const[isize], 2048)  # bytes flagged at once; their flags stay in the cache
+
+# Why a cut needs care.
+CHECKED = declare(cython.const[u8], 1)  # the chunk may be empty, or end in the CR of a line end
+GLUED = declare(cython.const[u8], 2)  # only a record's end or an added token cuts here
+INDENTED = declare(cython.const[u8], 3)  # a line end may come before these spaces or tabs
+
+WIDE_WHITESPACE = [
+    *"\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000",
+    *map(chr, range(0x2000, 0x200B)),
+]
 
 
 @cclass
@@ -91,20 +106,26 @@ class Scanner:
 
 @cclass
 class ChunkScanner(Scanner):
-    """Cuts before a space that follows anything but a space, and around each added token."""
+    """Cuts before a space that follows anything but a space, and around each added token.
+
+    A vector loop flags the likely cuts. The two bytes before each then say if it needs more care.
+    """
 
     space: u8
-    needs_care = declare(cython.uchar[256])  # by the byte before a cut: see `add_with_care`
-    glued = declare(cython.uchar[256])
+    care = declare(cython.uchar[0x10000])  # by those two bytes, as a little-endian number
 
     def __init__(self, documents: bool, glued: bytes = b"") -> None:
         """There is no cut between a byte of `glued` and a space."""
         super().__init__(documents=documents)
         self.space = self.record_end if len(set(glued)) == 256 else SPACE
-        self.needs_care[self.record_end] = True
-        self.needs_care[CR] = not documents
-        for byte in glued:
-            self.glued[byte] = self.needs_care[byte] = True
+        self.take_care_after(b"\xff" if documents else b"\r\n", CHECKED)
+        self.take_care_after(glued, GLUED)
+
+    @cfunc
+    def take_care_after(self, last_bytes: bytes, care: u8) -> fallible:
+        last: u8
+        for last in last_bytes:
+            memset(self.care + 256 * last, care, 256)
 
     @cfunc
     @nogil
@@ -117,15 +138,10 @@ class ChunkScanner(Scanner):
         # `starts[count]` is where the unfinished chunk starts. The next batch goes on from there.
         batch.starts[0] = start
         searched: isize = start + 1
-        while batch.count == 0 and searched <= size:
-            # Half a batch, since a cut can bring another.
-            stop: isize = min(searched + BATCH_BYTES // 2, size)
-            cuts = batch.hashes  # as scratch space
-            count = self._list_cuts(text, searched, stop, size, cuts)
-            self._add_chunks(cuts, count, batch)
-            searched = stop + (stop == size)
-        if searched <= size:
-            return cast(isize, batch.starts[batch.count])
+        while searched < size:
+            if batch.count and searched + STEP - start > BATCH_BYTES:
+                return cast(isize, batch.starts[batch.count])
+            searched = self._step(searched, size, batch)
         batch.ends[batch.count] = size
         batch.count += batch.starts[batch.count] < size
         return size
@@ -133,62 +149,68 @@ class ChunkScanner(Scanner):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def _list_cuts(
-        self, text: pointer[u8], start: isize, stop: isize, size: isize, cuts: pointer[u32]
-    ) -> isize:
-        padded = declare(cython.uchar[80])
+    def _step(self, start: isize, size: isize, batch: pointer[Batch]) -> isize:
+        """Add the chunks that end in the next stretch of text, and return where that stops."""
+        flags = declare(cython.uchar[2048])  # STEP
+        cuts = declare(cython.uint[2056])  # and eight to spare
+        length: isize = min(size - LOOK_AHEAD - start, STEP) & -64
+        if length and start >= LOOK_BEHIND:
+            self.flag_cuts(batch.text + start, length, flags)
+        else:
+            # Beyond the edges of the text, the loop is to see record ends.
+            length = min(size - start, 64)
+            first, last = max(start - LOOK_BEHIND, 0), min(start + 64 + LOOK_AHEAD, size)
+            padded = declare(cython.uchar[80])
+            memset(padded, self.record_end, cython.sizeof(padded))
+            memcpy(padded + LOOK_BEHIND + first - start, batch.text + first, last - first)
+            self.flag_cuts(padded + LOOK_BEHIND, 64, flags)
+            memset(flags + length, 0, 64)
         count: isize = 0
-        for base in range(start, stop, 64):
-            window = text + base
-            if unlikely(base < LOOK_BEHIND or base + 64 + LOOK_AHEAD > size):
-                first, last = max(base - LOOK_BEHIND, 0), min(base + 64 + LOOK_AHEAD, size)
-                window = padded + LOOK_BEHIND
-                memset(padded, self.record_end, cython.sizeof(padded))
-                memcpy(window + first - base, text + first, last - first)
-            mask = self.cut_mask(window)
-            if stop - base < 64:
-                mask &= (ONE << (stop - base)) - 1
-            count += _list_bits(mask, base, cuts + count)
-        return count
+        for i in range(0, length, 64):
+            count += _list_bits(flags_to_bits(flags + i), start + i, cuts + count)
+        self._add_chunks(cuts, count, batch)
+        return start + length
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def cut_mask(self, text: pointer[u8]) -> u64:
-        """Which of the next 64 bytes have a cut before them."""
-        flags = declare(cython.uchar[64])
+    def flag_cuts(self, text: pointer[u8], length: isize, flags: pointer[u8]) -> cython.void:
+        """Flag the bytes that have a cut before them."""
         record_end, space = self.record_end, self.space
-        for i in range(64):  # a vector loop
+        for i in range(length):  # a vector loop
             starts_word: u8 = _is(text[i], space) & ~_is(text[i - 1], space)
             flags[i] = starts_word | _must_cut(text + i, record_end)
-        return flags_to_bits(flags)
 
     @cfunc
     @nogil
     @exceptval(check=False)
     def _add_chunks(self, cuts: pointer[u32], count: isize, batch: pointer[Batch]) -> cython.void:
         text, record_end, added = batch.text, self.record_end, batch.count
-        for i in range(count):
+        after_one_byte: isize = count > 0 and cuts[0] == 1
+        if after_one_byte:
+            added = self.add_with_care(1, self.care[256 * text[0]], batch, added)
+        for i in range(after_one_byte, count):
             cut: isize = cuts[i]
-            if unlikely(self.needs_care[text[cut - 1]]):
-                added = self.add_with_care(cut, batch, added)
+            care: u8 = self.care[load16(text + cut - 2)]
+            if unlikely(care):
+                added = self.add_with_care(cut, care, batch, added)
             else:
+                batch.starts[added + 1] = cut + (text[cut] == record_end)
                 batch.ends[added] = cut
                 added += 1
-                batch.starts[added] = cut + (text[cut] == record_end)
         batch.count = added
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def add_with_care(self, cut: isize, batch: pointer[Batch], count: isize) -> isize:
+    def add_with_care(self, cut: isize, care: u8, batch: pointer[Batch], count: isize) -> isize:
         """End a chunk, unless it is glued to the next or empty. Return the new count."""
         text: pointer[u8] = batch.text
-        token: isize = cut - ADDED_TOKEN_BYTES
-        follows_token: cython.bint = token >= 0 and text[token] == ADDED_TOKEN
-        if text[cut] == SPACE and self.glued[text[cut - 1]] and not follows_token:
-            return count
         ends_record: cython.bint = text[cut] == self.record_end
+        if care == GLUED and not ends_record and text[cut] != ADDED_TOKEN:
+            token: isize = cut - ADDED_TOKEN_BYTES
+            if token < 0 or text[token] != ADDED_TOKEN:
+                return count
         batch.ends[count] = cut - (ends_record and text[cut] == LF and text[cut - 1] == CR)
         count += cast(isize, batch.starts[count] < batch.ends[count])
         batch.starts[count] = cut + ends_record
@@ -198,12 +220,13 @@ class ChunkScanner(Scanner):
 @final
 @cclass
 class PatternScanner(ChunkScanner):
-    r"""Cuts where every pattern of a `Splitter` does, whatever comes before or after:
+    r"""Cuts where every pattern of a `Splitter` does, whatever the rest of the text is:
 
-    after an ASCII letter     foo|(bar|,    unless a letter or an apostrophe may follow
-    before a space            1,| 2,|  3    unless whitespace may precede it
-    before an indent's end    ;\n   | foo   if ASCII from ":" up follows, and so no digit
-    beside a line end         .\n\n|The     or for GPT-2, which treats it as a space, .|\n|\nThe
+        foo|(bar|,     after an ASCII or Cyrillic letter, before ASCII but no letter or apostrophe
+        1,| 2,|  3     before a space or tab that follows no whitespace
+        ;\n   | foo    before the last of an indent, if ASCII from ":" up follows, and so no digit
+        .\n\n|The      after a line end, but not before whitespace or a slash
+        .|\n|\nThe     instead of that for GPT-2, where a line end is like a tab
 
     More cuts would be right too, but these are quick to find and leave chunks that recur.
     """
@@ -212,47 +235,45 @@ class PatternScanner(ChunkScanner):
 
     def __init__(self, documents: bool, knows_lines: bool, joins_last_whitespace: bool) -> None:
         """The last two are as in `Splitter`."""
-        super().__init__(documents)
+        super().__init__(documents, b"\v\f")
         self.knows_lines = knows_lines
-        self.needs_care[SPACE] = self.needs_care[TAB] = joins_last_whitespace
+        self.take_care_after(b" \t" if joins_last_whitespace else b"", INDENTED)
+        for character in WIDE_WHITESPACE:
+            self.care[int.from_bytes(character.encode()[-2:], "little")] = GLUED
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def cut_mask(self, text: pointer[u8]) -> u64:
-        flags = declare(cython.uchar[64])
+    def flag_cuts(self, text: pointer[u8], length: isize, flags: pointer[u8]) -> cython.void:
         record_end = self.record_end
-        space_like: u8 = SPACE if self.knows_lines else LF
-        for i in range(64):  # a vector loop, like the next
+        tab_like: u8 = TAB if self.knows_lines else LF
+        for i in range(length):  # a vector loop, like the next
             byte = text[i]
-            space: u8 = _is(byte, SPACE) | _is(byte, space_like)
-            cuts: u8 = _is_letter(text[i - 1]) & ~(_is_letter(byte) | _is(byte, ord("'")))
-            cuts &= _is_within(byte, 0, 0x7F)
-            cuts |= space & ~_may_end_whitespace(text + i - 1)
-            indents: u8 = (space | _is(byte, TAB)) & (_is_blank(text[i - 1]) | _is(text[i - 1], LF))
-            cuts |= indents & _is_within(text[i + 1], ord(":"), 0x7F)
-            flags[i] = cuts | _must_cut(text + i, record_end)
+            after_letter: u8 = _is_letter(text[i - 1]) | _is(text[i - 2] | 1, 0xD1)
+            goes_on: u8 = _is_letter(byte) | _is(byte, ord("'")) | _is_within(byte, 0x80, 0xFF)
+            blank: u8 = _is_blank(byte) | _is(byte, tab_like)
+            blank &= ~_is_within(text[i - 1], 0, SPACE) | _is_within(text[i + 1], ord(":"), 0x7F)
+            flags[i] = after_letter & ~goes_on | blank | _must_cut(text + i, record_end)
         if self.knows_lines and record_end != LF:
-            for i in range(64):
-                goes_on: u8 = _may_start_whitespace(text[i]) | _is(text[i], ord("/"))
+            for i in range(length):
+                goes_on = _may_start_whitespace(text[i]) | _is(text[i], ord("/"))
                 flags[i] |= _is(text[i - 1], LF) & ~goes_on
-        return flags_to_bits(flags)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def add_with_care(self, cut: isize, batch: pointer[Batch], count: isize) -> isize:
+    def add_with_care(self, cut: isize, care: u8, batch: pointer[Batch], count: isize) -> isize:
         r"""For \s++$, only a record's last chunk may end in a line end and more whitespace."""
         text, start = batch.text, batch.starts[count]
-        if self.needs_care[SPACE] and _is_blank(text[cut]):
+        if care == INDENTED and _is_blank(text[cut]):
             indent: isize = cut
             while indent > start and _is_blank(text[indent - 1]):
                 indent -= 1
-            if start < indent < cut and text[indent - 1] in b"\r\n":
-                count = ChunkScanner.add_with_care(self, indent, batch, count)
-            elif start < indent and not 0x20 < text[indent - 1] < 0x80:
-                return count
-        return ChunkScanner.add_with_care(self, cut, batch, count)
+            if start < indent:
+                if text[indent - 1] not in b"\r\n":
+                    return count
+                count = ChunkScanner.add_with_care(self, indent, CHECKED, batch, count)
+        return ChunkScanner.add_with_care(self, cut, care, batch, count)
 
 
 # These answer with eight bits, as a vector comparison does.
@@ -298,23 +319,12 @@ def _must_cut(text: pointer[u8], record_end: u8) -> u8:
     return token_edge | _is(text[0], record_end)
 
 
-# Whitespace beyond ASCII is among C2 85, C2 A0, E1 9A 80, E2 80 80 to AF, E2 81 9F and E3 80 80.
 @cfunc
 @cython.inline
 @nogil
 @exceptval(check=False)
 def _may_start_whitespace(byte: u8) -> u8:
     return _is_within(byte, 0, SPACE) | _is(byte, 0xC2) | _is_within(byte, 0xE1, 0xE3)
-
-
-@cfunc
-@cython.inline
-@nogil
-@exceptval(check=False)
-def _may_end_whitespace(last: pointer[u8]) -> u8:
-    wide: u8 = _is(last[-1], 0xC2) | _is(last[-1], 0x9A) | _is_within(last[-1], 0x80, 0x81)
-    wide &= _is_within(last[0], 0x80, 0x8A) | _is_within(last[0], 0x9F, 0xAF)
-    return wide | _is_within(last[0], 0, SPACE)
 
 
 @cfunc
@@ -350,14 +360,30 @@ def _separator_mask(text: pointer[u8], separators: u32) -> u64:
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
 def _list_bits(mask: u64, base: u32, positions: pointer[u32]) -> isize:
-    """Write the position of each set bit, four at a time to spare mispredicted branches."""
-    count = count_bits(mask)
-    while mask:
-        for i in range(4):
-            positions[i] = base + lowest_bit(mask | ONE << 63)
-            mask &= mask - 1
-        positions += 4
+    """Write the position of each set bit, and up to eight numbers more, without a branch."""
+    count: isize = 0
+    for _ in range(8):
+        byte: isize = mask & 0xFF
+        add_to_eight(positions + count, BIT_POSITIONS + 8 * byte, base)
+        count += BIT_COUNTS[byte]
+        mask >>= 8
+        base += 8
     return count
+
+
+@cfunc
+@exceptval(check=False)
+def _tabulate_bits() -> cython.void:
+    byte: isize
+    bit: isize
+    for byte in range(256):
+        for bit in range(8):
+            BIT_POSITIONS[8 * byte + BIT_COUNTS[byte]] = bit
+            BIT_COUNTS[byte] += byte >> bit & 1
+
+
+_tabulate_bits()

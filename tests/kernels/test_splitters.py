@@ -24,10 +24,11 @@ SINGLE = ["GPT2", "CL100K", "O200K", "LLAMA3", "QWEN", "QWEN35", "TEKKEN"]
 KNOWN = {name: [Split(getattr(patterns, name))] for name in SINGLE}
 for name in ("GPT2", "CL100K", "O200K"):
     KNOWN[f"{name}-digits"] = [Split(with_single_digits(getattr(patterns, name)))]
+KNOWN["r50k"] = [
+    Split(r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s")
+]
+WITHOUT_GAPS = list(KNOWN)  # one split that matches everything, as tiktoken needs
 KNOWN |= {
-    "r50k": [
-        Split(r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s")
-    ],
     "SmolLM2": [DIGITS, Split(patterns.GPT2)],
     "digit-runs": [DIGIT_RUNS, Split(patterns.CL100K)],
     "digits-alone": [DIGITS],
@@ -120,7 +121,7 @@ def test_records_and_added_tokens(name, documents):
     assert pieces(splits, data, documents) == wanted
 
 
-@pytest.mark.parametrize("name", [name for name in KNOWN if "DeepSeek" not in name][:11])
+@pytest.mark.parametrize("name", WITHOUT_GAPS)
 def test_pieces_are_tiktokens(name):
     texts = list(random_texts(1, 150))
     wanted = by_tiktoken(KNOWN[name][0].pattern, texts)
@@ -129,7 +130,8 @@ def test_pieces_are_tiktokens(name):
 
 @pytest.mark.parametrize("name", [name for name in KNOWN if KNOWN[name]])
 def test_pieces_are_those_of_tokenizers_and_its_spelling_has_a_kernel(name):
-    texts = list(random_texts(2, 150))
+    # tokenizers 1.0 departs from DeepSeek's pattern, and from 0.23, at this unassigned code point.
+    texts = [text.replace("\u3040", "") for text in random_texts(2, 150)]
     respelled = [Split(for_tokenizers(split), syntax="onig") for split in KNOWN[name]]
     wanted = by_tokenizers(respelled, texts)
     for splits in (KNOWN[name], respelled):
@@ -138,21 +140,21 @@ def test_pieces_are_those_of_tokenizers_and_its_spelling_has_a_kernel(name):
 
 
 def test_the_class_of_every_code_point_is_tiktokens():
-    text = "".join(chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000)
+    # Surrogates are no text, and the planes from 4 to 13 are empty.
+    codes = [*range(0xD800), *range(0xE000, 0x40000), *range(0xE0000, 0xE1000), 0xF0000, 0x10FFFF]
+    text = "".join(map(chr, codes))
     ranks = {bytes([i]): i for i in range(256)}
 
     def matching(pattern):
         owner = tiktoken.Encoding("test", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
         return set(owner.decode(owner.encode_ordinary(text)))
 
-    # The rest of the planes has no character in any version, and takes long.
-    text = text[: 0x34000 - 0x800] + text[0xE0000 - 0x800 : 0xE1000 - 0x800] + text[-4:]
+    def joining(pattern, before, after=""):
+        records = {(before + character + after).encode(): character for character in text}
+        found = pieces([Split(pattern)], b"\xff".join(records))
+        return {records[piece] for piece in found if piece in records}
 
-    def joining(pattern, before):
-        data = b"\xff".join((before + character).encode() for character in text)
-        found = map(bytes.decode, pieces([Split(pattern)], data))
-        return {piece[-1] for piece in found if piece[:-1] == before}
-
+    assert joining(patterns.TEKKEN, "A", "Aa") == matching(r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]")
     assert joining(patterns.GPT2, "a") == matching(r"\p{L}")
     assert joining(patterns.GPT2, "1") == matching(r"\p{N}")
     assert joining(patterns.GPT2, "\t") == matching(r"\s")
@@ -211,6 +213,7 @@ def test_a_scanner_loses_no_byte_of_invalid_text(name):
 OTHERS = [
     r"\p{N}{1,2}+|\s++$|(?i:'s)|\p{L}+|\s|\S",
     r"(?:\p{L}\p{M}*){1,2}+\p{L}|^\s+|[\p{L}&&[^a-z]]+|[\x{3040}-\x{30ff}]+|[\s\S]",
+    r" ?[^(\s|[.,!?…。])]+|[\s\S]",  # a set in a set, as BLOOM has
     r"[$^]|[^\s\]]+\z|\d+|[\s\S]",
 ]
 

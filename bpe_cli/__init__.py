@@ -2,14 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from bpe_cli.errors import BpeError
+from bpe_cli.errors import BpeError, BpeWarning
 
 if TYPE_CHECKING:
     from bpe_cli.api.subword_nmt import BPE, decode, learn_bpe, read_vocabulary
     from bpe_cli.api.tokenizer import Tokenizer
     from bpe_cli.api.training import learn
 
-__all__ = ["BPE", "BpeError", "Tokenizer", "decode", "learn", "learn_bpe", "read_vocabulary"]
+__all__ = [
+    "BPE",
+    "BpeError",
+    "BpeWarning",
+    "Tokenizer",
+    "decode",
+    "learn",
+    "learn_bpe",
+    "read_vocabulary",
+]
 __version__ = "0.2.0.dev0"
 
 
@@ -20,4 +29,12 @@ def __getattr__(name: str) -> object:
     import importlib
 
     module = {"Tokenizer": "tokenizer", "learn": "training"}.get(name, "subword_nmt")
-    return getattr(importlib.import_module(f"bpe_cli.api.{module}"), name)
+    try:
+        return getattr(importlib.import_module(f"bpe_cli.api.{module}"), name)
+    except ModuleNotFoundError as error:
+        if not (error.name or "").startswith("cython"):
+            raise
+        raise ImportError(
+            f"{__path__[0]} is the source of bpe_cli, with kernels that are not compiled; run "
+            "Python in another folder or with -P, or install with `pip install -e .`"
+        ) from None

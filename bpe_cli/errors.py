@@ -33,6 +33,16 @@ class TextError(BpeError):
         self.offset = offset
 
 
+class BpeWarning(UserWarning):
+    """The Python API's form of what the command would print as a warning or a note."""
+
+
+def same_record(offset: int, rewritten: bytes, given: bytes, record_end: int) -> int:
+    """Take an offset in a rewritten text back to the start of its record in the text as given."""
+    end = bytes([record_end])
+    return len(given) - len(given.split(end, rewritten.count(end, 0, offset))[-1])
+
+
 def printable(text: str) -> str:
     """Escape what a terminal would obey, or take for a line end, instead of showing it."""
     return text.translate(_CONTROL_ESCAPES)

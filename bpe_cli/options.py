@@ -1,42 +1,46 @@
 """From options to a Model. Every command and API call comes this way, so all refuse alike."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any, Literal, NamedTuple
 
 from bpe_cli.errors import BpeError, OptionError, quoted
 from bpe_cli.kernels.base.table import WordTable
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD
 from bpe_cli.kernels.scan.scanner import Scanner
-from bpe_cli.model.codes import Codes
 from bpe_cli.model.glossary import Glossary
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
-from bpe_cli.model.numbering import Numbering
-from bpe_cli.model.schemes import CHARS, scheme_named
+from bpe_cli.model.parts import DEFAULT_SEPARATOR, SPACE_MARK
+from bpe_cli.model.schemes import DEFAULT, preset
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
 
 # The readers are imported on use, because start-up is most of a small job.
 
+TOOLKIT_NAMES = ["fairseq", "marian", "sockeye", "joeynmt", "opennmt", "eole"]
+TOOLKIT_NAMES += ["eole-src", "eole-tgt"]
+
 
 class ModelOptions(NamedTuple):
-    """Named like the options of `bpe apply`. A `Source` is a path, an open file or its lines."""
+    """They are named like the options of `bpe apply`. A `Source` is a path, a file or its lines."""
 
-    codes: Source | Codes | None = None  # None for no merges
+    codes: Source | Model | None = None  # None for no merges
     merges: int = -1
     scheme: str | None = None
+    pattern: str | None = None
+    split_digits: bool = False
     separator: str = DEFAULT_SEPARATOR
     vocabulary: Source | Set[str] | None = None  # a set holds the units themselves
     vocabulary_threshold: int | None = None
     glossaries: Sequence[str] = ()
     glossary_file: Sequence[Source] = ()
     tabs_in_words: bool = False
-    ids: Source | Literal[True] | None = None  # a dictionary, or True for raw codes' own ids
+    ids: Source | Mapping[str, int] | Literal[True] | None = None  # True for the model's own
+    toolkit: str | None = None
+    allow_special: bool = False
 
 
 def given_options(options: Any) -> set[str]:
-    """The fields of a NamedTuple that are not at their defaults."""
+    """Name the fields of a NamedTuple that are not at their defaults."""
     return {
         name
         for name, default in options._field_defaults.items()
@@ -44,45 +48,102 @@ def given_options(options: Any) -> set[str]:
     }
 
 
+def refuse_unsupported(model: Model, given: set[str]) -> None:
+    """Refuse the options, of applying or of learning, that mean nothing for the model's parts."""
+    refused = set()
+    if not model.alphabet.ends_words:
+        refused |= {"glossaries", "glossary_file", "separator", "tabs_in_words", "transliterate"}
+    if model.splitter.keeps_spaces:
+        refused |= {"dict_input"}
+    else:
+        refused |= {"allow_special"}
+    if model.alphabet.bytewise:
+        refused |= {"vocabulary"}
+    elif not model.alphabet.ends_words:
+        refused |= {"total_symbols"}
+    for option in sorted(given & refused):
+        raise OptionError(option, f"does not go with the {model.scheme} scheme")
+
+
 def load_model(options: ModelOptions, files: FileSet, reporter: Reporter) -> Model:
     return load_models([options.codes], options, files, reporter)[0]
 
 
 def load_models(
-    sources: Sequence[Source | Codes | None],
+    sources: Sequence[Source | Model | None],
     options: ModelOptions,
     files: FileSet,
     reporter: Reporter,
 ) -> list[Model]:
-    """A model for each of these codes, all with the other options. Each file is read once."""
+    """Load each of these codes, all with the other options. Each file is read once."""
     if not Scanner().is_within_word(options.separator):
         raise OptionError("separator", "holds whitespace, so the text could not be decoded")
-    if options.merges < -1:
-        raise OptionError("merges", "must be -1, for all, or more")
-    all_codes = [_load_codes(source, options, files) for source in sources]
-    for codes in all_codes:
-        codes.scheme.refuse_unsupported(given_options(options))
+    if options.toolkit not in (None, *TOOLKIT_NAMES):
+        raise OptionError("toolkit", f"must be one of {', '.join(TOOLKIT_NAMES)}")
+    models = [load_codes(source, options, files, reporter) for source in sources]
+    for model in models:
+        refuse_unsupported(model, given_options(options))
     glossary = load_glossary(options, files, reporter)
     vocabulary = _load_vocabulary(options, files, reporter)
-    models = []
-    for codes in all_codes:
-        model = Model(codes, options.separator, glossary, vocabulary, options.tabs_in_words)
-        _refuse_words(model)
-        models.append(model._replace(ids=_load_numbering(options, model, files)))
-    return models
+    models = [_configured(model, options, glossary, vocabulary) for model in models]
+    return [_with_ids(model, options, files) for model in models]
 
 
-def _load_codes(source: Source | Codes | None, options: ModelOptions, files: FileSet) -> Codes:
-    scheme = None if options.scheme is None else scheme_named(options.scheme)
+def load_codes(
+    source: Source | Model | None, options: ModelOptions, files: FileSet, reporter: Reporter
+) -> Model:
+    """Read the model, as far as the options for its scheme and size decide it."""
+    if options.merges < -1:
+        raise OptionError("merges", "must be -1, for all, or more")
+    if isinstance(source, Model):
+        return source.first(options.merges)
+    named = None
+    if options.scheme is not None:
+        named = preset(options.scheme, options.pattern, options.split_digits)
+    elif needing := given_options(options) & {"pattern", "split_digits"}:
+        raise OptionError(min(needing), "needs", "scheme")
     if source is None:
         if needing := given_options(options) & {"ids", "merges", "vocabulary"}:
             raise OptionError(min(needing), "needs", "codes")
-        return Codes(scheme or CHARS)
-    if isinstance(source, Codes):
-        return source.first(options.merges)
-    from bpe_cli.formats.codes import read_codes
+        return named or DEFAULT
+    from bpe_cli.formats.models import read_model
 
-    return read_codes(files.input(source), scheme).first(options.merges)
+    return read_model(source, named, files, reporter).first(options.merges)
+
+
+def _configured(
+    model: Model, options: ModelOptions, glossary: Glossary, vocabulary: WordTable | None
+) -> Model:
+    model = model._replace(vocabulary=vocabulary, allow_special=options.allow_special)
+    if model.alphabet.ends_words:
+        tabs_in_words = options.tabs_in_words or model.splitter.tabs_in_words
+        model = model._replace(
+            notation=model.notation._replace(separator=options.separator),
+            splitter=model.splitter._replace(tabs_in_words=tabs_in_words),
+            given_glossary=glossary,
+        )
+    if options.toolkit is not None and model.alphabet.byte_fallback:
+        from bpe_cli.formats.dictionaries.writer import unreadable_units
+
+        model = model._replace(avoided=unreadable_units(model, options.toolkit))
+    elif options.toolkit is not None and options.ids in (None, True):
+        raise OptionError("toolkit", "needs a model with byte fallback, or a dictionary in", "ids")
+    _refuse_words(model)
+    return model
+
+
+def _with_ids(model: Model, options: ModelOptions, files: FileSet) -> Model:
+    if options.ids is True and not model.has_ids:
+        raise OptionError(
+            "ids", f"needs a dictionary, since codes of the {model.scheme} scheme hold no ids"
+        )
+    if options.ids is not None and options.ids is not True:
+        from bpe_cli.formats.dictionaries.reader import read_dictionary, with_dictionary
+
+        model = with_dictionary(model, read_dictionary(options.ids, model, options.toolkit, files))
+    if options.allow_special and not any(token.special for token in model.added_tokens):
+        raise OptionError("allow_special", "needs a model or a dictionary with special tokens")
+    return model
 
 
 def load_glossary(options: ModelOptions, files: FileSet, reporter: Reporter) -> Glossary:
@@ -97,7 +158,10 @@ def load_glossary(options: ModelOptions, files: FileSet, reporter: Reporter) -> 
             reporter.warn(f"{source.name} has no terms, so it protects nothing")
         terms += found
     glossary = Glossary(tuple(options.glossaries), tuple(terms))
-    glossary.check(scanner)
+    if glossary.patterns:
+        from bpe_cli.pipeline.glossaries import check_glossary
+
+        check_glossary(glossary, scanner)
     return glossary
 
 
@@ -121,48 +185,28 @@ def _load_vocabulary(options: ModelOptions, files: FileSet, reporter: Reporter) 
     return vocabulary
 
 
-def with_own_ids(model: Model) -> Model:
-    """Numbered by its codes, if they hold ids and it has no others."""
-    if model.ids is not None or model.codes.inventory is None:
-        return model
-    return model._replace(ids=model.codes.numbering())
-
-
-def _load_numbering(options: ModelOptions, model: Model, files: FileSet) -> Numbering | None:
-    if options.ids is None:
-        return None
-    if options.ids is not True:
-        from bpe_cli.formats.dictionaries import read_ids
-
-        return read_ids(files.input(options.ids), model)
-    if model.codes.inventory is None:
-        raise OptionError(
-            "ids", f"needs a dictionary, since codes of the {model.scheme.name} scheme hold no ids"
-        )
-    return with_own_ids(model).ids
-
-
 def _refuse_words(model: Model) -> None:
     """A vocabulary of whole words, or with another separator, would shred the text."""
     if model.vocabulary is None:
         return
     from bpe_cli.kernels.count.counts import any_ends_in, words_of
-    from bpe_cli.model.segmentation import Segmentation
+    from bpe_cli.pipeline.segmentation import Segmentation
 
-    if model.scheme.lists_units:
-        if not any(unit.startswith(START_OF_WORD) for unit in words_of(model.vocabulary)):
+    if not model.alphabet.ends_words:
+        if not any(SPACE_MARK in unit for unit in words_of(model.vocabulary)):
             raise BpeError(
-                f"no vocabulary entry that is used starts with {START_OF_WORD}. "
+                f"no vocabulary entry that is used starts with {SPACE_MARK}. "
                 "Was it counted on unsegmented text, or in another scheme?"
             )
         return
-    if any_ends_in(model.vocabulary, model.separator.encode()):
+    separator = model.notation.separator
+    if any_ends_in(model.vocabulary, separator.encode()):
         return
     segmenter = Segmentation.of(model._replace(vocabulary=None)).segmenter()
     for entry in words_of(model.vocabulary):
         if segmenter.segment_text(entry, None) != entry:
             raise BpeError(
-                f"no vocabulary entry that is used ends in {quoted(model.separator)}, and the "
+                f"no vocabulary entry that is used ends in {quoted(separator)}, and the "
                 f"codes would cut {quoted(entry)}. Was it counted on unsegmented text, or with "
                 "another separator?"
             )

@@ -1,13 +1,17 @@
 """Making and reading dictionaries, for the tests of ids."""
 
+from collections import namedtuple
 from pathlib import Path
 
 from support import DATA, write
 
+from bpe_cli import Tokenizer
 from bpe_cli.cli.program import program
 from bpe_cli.options import ModelOptions, load_model
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
+
+Listed = namedtuple("Listed", "ids padding unknown start end")
 
 TOOLKITS = ["fairseq", "marian", "sockeye", "opennmt", "joeynmt"]
 
@@ -38,7 +42,8 @@ def applied(codes, text, *options):
 
 
 def numbering_in(dictionary, codes="codes"):
-    return load_model(ModelOptions(codes, ids=dictionary), FileSet(), Reporter()).ids
+    model = load_model(ModelOptions(codes, ids=dictionary), FileSet(), Reporter())
+    return Listed(dict(Tokenizer(codes, ids=dictionary).vocabulary), *model.controls)
 
 
 def hugging_face(path):

@@ -1,20 +1,19 @@
 """What each input costs in each model, and how evenly that cost falls on the inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from bpe_cli.analysis.coverage import unknown_test, vocabulary_size
+from bpe_cli.analysis.coverage import id_count, splits_a_character, unknown_test, vocabulary_size
 from bpe_cli.analysis.measures import gini, renyi_efficiency
-from bpe_cli.analysis.stats import require_words
+from bpe_cli.analysis.stats import count_for_models, require_words
 from bpe_cli.errors import BpeError, TextError
-from bpe_cli.jobs.counts import count_units, count_words_and_lines
+from bpe_cli.jobs.counts import count_units
 from bpe_cli.jobs.runner import Job, Text
 from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import add_counts, count_characters, count_tokens, count_types
 from bpe_cli.kernels.count.frequency_list import FrequencyList
-from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.model.model import Model
-from bpe_cli.model.segmentation import Segmentation
+from bpe_cli.pipeline.segmentation import Segmentation
 
 
 class Size(NamedTuple):
@@ -42,6 +41,8 @@ class Row(NamedTuple):
     renyi_efficiency: float | None
     cost: float | None = None  # tokens per line, over those of the cheapest input
     gini: float | None = None
+    ids: int | None = None
+    partial_share: float | None = None  # of byte-level tokens that split a character
 
 
 class Costs(NamedTuple):
@@ -70,15 +71,10 @@ def compare(
 
 
 def _read(text: Text, models: Sequence[Model], job: Job) -> tuple[Size, list[WordList]]:
-    """The text's size, and its words as each model finds them."""
-    kinds: list[Callable[[bool], Scanner]]
-    kinds = list(dict.fromkeys([Scanner, *(model.scheme.scanner for model in models)]))
-    scanners = [kind(models[0].tabs_in_words) for kind in kinds]
-    ending = max(model.unexpected_mark for model in models)  # the shared separator, or nothing
-    found, lines = count_words_and_lines(text, scanners, job, ending)
-    require_words(found[0], text)
-    size = Size(lines, count_tokens(found[0]), count_characters(found[0]))
-    return size, [found[kinds.index(model.scheme.scanner)] for model in models]
+    """Return the text's size, and its words as each model finds them."""
+    words, each_words, lines = count_for_models(text, models, job)
+    require_words(words, text)
+    return Size(lines, count_tokens(words), count_characters(words)), each_words
 
 
 class _Meter:
@@ -108,14 +104,16 @@ class _Meter:
 
     def _row(self, name: str | None, size: Size, units: WordTable) -> Row:
         entries, tokens = FrequencyList(units).entries(), count_tokens(units)
-        unknown_share = vocabulary_share = None
+        unknown_share = vocabulary_share = partial_share = None
+        if self.model.alphabet.bytewise:
+            partial_share = sum(n for unit, n in entries if splits_a_character(unit)) / tokens
         if self._is_unknown is not None:
             unknown_share = sum(count for unit, count in entries if self._is_unknown(unit)) / tokens
         if self._vocabulary_size is not None:
             vocabulary_share = count_types(units, self.model.vocabulary) / self._vocabulary_size
         return Row(
             self._name,
-            self.model.codes.size,
+            self.model.units.merge_count,
             name,
             *size,
             tokens=tokens,
@@ -126,6 +124,8 @@ class _Meter:
             types=len(units),
             vocabulary_share=vocabulary_share,
             renyi_efficiency=renyi_efficiency([count for _, count in entries]),
+            ids=id_count(self.model),
+            partial_share=partial_share,
         )
 
 

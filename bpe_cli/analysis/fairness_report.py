@@ -21,6 +21,7 @@ COLUMNS = {  # each heading's field and format
     "/word": ("tokens_per_word", "{:.2f}"),
     "chars/token": ("characters_per_token", "{:.2f}"),
     "unknown": ("unknown_share", "{:.2%}"),
+    "partial": ("partial_share", "{:.2%}"),
     "types": ("types", "{:,}"),
     "of vocab": ("vocabulary_share", "{:.1%}"),
     "cost": ("cost", "{:.2f}"),
@@ -34,15 +35,17 @@ LONGEST_LABEL = 40
 
 
 def report_of(all_costs: Sequence[Costs], sweep: bool) -> Report:
-    titles = [
-        printable(total.codes) + (f" -m {total.merges}" if sweep else "") for _, total in all_costs
-    ]
+    titles = [printable(total.codes) + (_size(total) if sweep else "") for _, total in all_costs]
     tables = [f"{title}\n{_table(costs)}" for title, costs in zip(titles, all_costs, strict=True)]
     if len(all_costs) > 1:
         tables.append(_side_by_side(titles, all_costs))
     records = [row._asdict() for inputs, total in all_costs for row in [*inputs, total]]
     remark = "" if are_parallel(all_costs[0].inputs) else NOT_PARALLEL
     return Report(tables, records, partial(_draw, titles, all_costs), remark)
+
+
+def _size(row: Row) -> str:
+    return f" -m {row.merges}" + ("" if row.ids is None else f" ({row.ids:,} ids)")
 
 
 def _name(row: Row) -> str:

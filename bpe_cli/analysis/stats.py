@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import starmap
 from typing import NamedTuple
 
+from bpe_cli.analysis.coverage import id_count
 from bpe_cli.errors import BpeError
 from bpe_cli.formats.vocabulary import most_frequent
-from bpe_cli.jobs.counts import count_units, count_words
+from bpe_cli.jobs.counts import count_units, count_words_and_lines
 from bpe_cli.jobs.runner import Job, Text
 from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.count.counts import count_frequent, count_tokens
-from bpe_cli.model.codes import Codes
 from bpe_cli.model.model import Model
-from bpe_cli.model.schemes import CHARS
-from bpe_cli.model.segmentation import Segmentation
+from bpe_cli.model.parts import Notation, Splitter
+from bpe_cli.model.schemes import DEFAULT
+from bpe_cli.pipeline.segmentation import Segmentation
+from bpe_cli.pipeline.words import WordFinder
+from bpe_cli.reporter import Reporter
 from bpe_cli.streams.workers import map_in_order
 
 # Gowda and May (2020): take the largest vocabulary in which 95% of the types occur 100 times.
@@ -30,31 +32,47 @@ class Row(NamedTuple):
     unknown: int | None  # test tokens whose type the training text lacks
     tokens_per_word: float
     frequent_share: float
+    ids: int | None
 
 
 class Candidate(NamedTuple):
     name: str
-    merges: int | None
     segmentation: Callable[[], Segmentation]
+    train: WordList
+    test: WordList | None
+    merges: int | None = None
+    ids: int | None = None
 
 
-def _baselines(model: Model, train: WordList, shortlist: int) -> list[Candidate]:
-    unmerged = Model(Codes(CHARS), model.separator)
+def _baselines(
+    model: Model, train: WordList, test: WordList | None, shortlist: int
+) -> list[Candidate]:
+    separator = (
+        model.notation.separator if model.alphabet.ends_words else DEFAULT.notation.separator
+    )
+    unmerged = DEFAULT._replace(notation=Notation(separator))
     ngrams = partial(Segmentation.into_ngrams, unmerged)
     lengths = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
-    return [
-        Candidate("words", None, partial(Segmentation.into_pieces, unmerged)),  # cuts nothing
-        *(Candidate(name, None, partial(ngrams, length)) for name, length in lengths),
-        Candidate(
-            f"bigrams, shortlist {shortlist}",
-            None,
-            lambda: ngrams(2, most_frequent(train, shortlist)),
-        ),
-    ]
+    segmentations: dict[str, Callable[[], Segmentation]] = {
+        "words": partial(Segmentation.into_pieces, unmerged),  # which cuts nothing
+        **{name: partial(ngrams, length) for name, length in lengths},
+        f"bigrams, shortlist {shortlist}": lambda: ngrams(2, most_frequent(train, shortlist)),
+    }
+    return [Candidate(*baseline, train, test) for baseline in segmentations.items()]
 
 
-def _bpe_candidate(name: str, model: Model) -> Candidate:
-    return Candidate(f"BPE {name}", model.codes.size, partial(Segmentation.of, model))
+def count_for_models(
+    text: Text, models: Sequence[Model], job: Job
+) -> tuple[WordList, list[WordList], int]:
+    """Read a text once. Return its plain words, its words for each model, and its lines."""
+    plain = DEFAULT._replace(splitter=Splitter(tabs_in_words=models[0].splitter.tabs_in_words))
+    keys = [(each.splitter, each.normalizer, each.added_tokens) for each in (plain, *models)]
+    distinct = dict(zip(keys, (plain, *models), strict=True))
+    finders = [WordFinder.of(model) for model in distinct.values()]
+    mark = max(model.unexpected_mark for model in models)
+    found, lines = count_words_and_lines(text, finders, job, mark)
+    words, *each_words = map(dict(zip(distinct, found, strict=True)).__getitem__, keys)
+    return words, each_words, lines
 
 
 def require_words(words: WordList, text: Text) -> None:
@@ -74,15 +92,21 @@ def compare(
 
     The model says how words are found, and how the baselines write their units.
     """
-    train = count_words(train_text, model.scanner(), job, model.unexpected_mark)
+    models = [model, *(each for _, each in bpe)]
+    train, trains, _ = count_for_models(train_text, models, job)
     require_words(train, train_text)
-    test = None if test_text is None else count_words(test_text, model.scanner(), job)
+    test: WordList | None = None
+    tests: Sequence[WordList | None] = [None] * len(models)
+    if test_text is not None:
+        test, tests, _ = count_for_models(test_text, models, job._replace(reporter=Reporter()))
     words = count_tokens(train)
 
     def row_of(candidate: Candidate) -> Row:
         segmentation = candidate.segmentation()
-        train_units = count_units(train, segmentation, 1)
-        test_units = None if test is None else count_units(test, segmentation, 1)
+        train_units = count_units(candidate.train, segmentation, 1)
+        test_units = (
+            None if candidate.test is None else count_units(candidate.test, segmentation, 1)
+        )
         tokens = count_tokens(train_units)
         return Row(
             segmentation=candidate.name,
@@ -91,10 +115,15 @@ def compare(
             types=len(train_units),
             unknown=None if test_units is None else count_tokens(test_units, train_units),
             tokens_per_word=tokens / words,
-            frequent_share=count_frequent(train_units, FREQUENT) / len(train_units),
+            frequent_share=count_frequent(train_units, FREQUENT) / max(len(train_units), 1),
+            ids=candidate.ids,
         )
 
-    candidates = [*_baselines(model, train, shortlist), *starmap(_bpe_candidate, bpe)]
+    candidates = _baselines(model, train, test, shortlist)
+    for (name, each), own_train, own_test in zip(bpe, trains[1:], tests[1:], strict=True):
+        size = each.units.merge_count, id_count(each)
+        segmentation = partial(Segmentation.of, each)
+        candidates.append(Candidate(f"BPE {name}", segmentation, own_train, own_test, *size))
     return map_in_order(row_of, candidates, job.workers)
 
 

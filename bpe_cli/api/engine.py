@@ -1,24 +1,31 @@
 """What a Tokenizer runs: a model's kernels, each made when it is first needed."""
 
+import copyreg
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.rewrites import new_cache
+from bpe_cli.kernels.base.table import WordTable
+from bpe_cli.kernels.count.counts import table_of, words_of
 from bpe_cli.kernels.encode.dropout import DropoutRng
-from bpe_cli.kernels.rewrite.id_lists import IdSegmenter, ListMaker
+from bpe_cli.kernels.rewrite.id_lists import IdSegmenter, ListMaker, RecordMaker
 from bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
 from bpe_cli.kernels.rewrite.unit_list import UnitLister
-from bpe_cli.model.decoding import Decoding
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import Decoder
-from bpe_cli.model.numbering import Numbering
-from bpe_cli.model.segmentation import Segmentation
+from bpe_cli.pipeline.decoding import Decoder, Decoding
+from bpe_cli.pipeline.segmentation import Segmentation
+
+if TYPE_CHECKING:
+    from bpe_cli.kernels.rewrite.unit_decoder import UnitDecoder
 
 Part = TypeVar("Part")
 
 MOST_SHARED_NUMBERS = 1 << 20
+HUGE_TEXT = 1 << 20  # the scratch space for a longer one is not kept
+
+copyreg.pickle(WordTable, lambda table: (table_of, (words_of(table),)))
 
 
 class on_first_use(Generic[Part]):
@@ -33,30 +40,36 @@ class on_first_use(Generic[Part]):
 
 
 class Compiled:
-    """The read-only parts and the caches, which threads share."""
+    """These are the read-only parts and the caches, which threads share."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, documents: bool) -> None:
         self.model = model
+        self.documents = documents
+        self.records = RecordMaker(documents, model.splitter.keeps_spaces)
 
     @property
-    def numbering(self) -> Numbering:
-        if self.model.ids is None:
-            scheme = self.model.scheme.name
+    def numbered(self) -> Model:
+        """It is the model, for the uses that need ids."""
+        if not self.model.has_ids:
+            scheme = self.model.scheme
             raise OptionError("ids", f"must name a dictionary, since {scheme} codes hold no ids")
-        return self.model.ids
+        return self.model
+
+    @on_first_use
+    def segmentation(self) -> Segmentation:
+        return Segmentation.of(self.model, self.documents)
 
     @on_first_use
     def to_units(self) -> Segmentation:
-        return Segmentation.of(self.model)
+        return self.segmentation.writing_units()
 
     @on_first_use
     def to_ids(self) -> Segmentation:
-        _ = self.numbering  # which is an error if there is none
-        return self.to_units.writing_ids(binary=True)
+        return self.segmentation._replace(model=self.numbered).writing_ids(binary=True)
 
     @on_first_use
     def lists(self) -> ListMaker:
-        return ListMaker(min(max(self.to_ids.numbers) + 1, MOST_SHARED_NUMBERS))
+        return ListMaker(min(self.numbered.units.id_limit(), MOST_SHARED_NUMBERS))
 
     @on_first_use
     def unit_cache(self) -> Cache:
@@ -68,6 +81,7 @@ class Compiled:
 
     @on_first_use
     def dropout_unit_cache(self) -> Cache:
+        """It holds the words for which dropout skipped no merge, as does the next."""
         return new_cache()
 
     @on_first_use
@@ -75,8 +89,10 @@ class Compiled:
         return new_cache()
 
     @on_first_use
-    def from_ids(self) -> Decoding:
-        return Decoding.of(self.model._replace(ids=self.numbering))
+    def decoding(self) -> Decoding:
+        """It decodes ids, and units too unless those have separators."""
+        model = self.model if self.model.has_all_units else self.numbered
+        return Decoding.of(model, reads_ids=not model.has_all_units, documents=True)
 
 
 class Engine(threading.local):
@@ -86,34 +102,37 @@ class Engine(threading.local):
         self.shared = shared
 
     @on_first_use
+    def rng(self) -> DropoutRng:
+        return self.shared.segmentation.new_rng()
+
+    @on_first_use
     def segmenter(self) -> Segmenter:
         return self.shared.to_units.segmenter()
 
     @on_first_use
     def id_segmenter(self) -> IdSegmenter:
-        to_ids = self.shared.to_ids
-        return IdSegmenter(to_ids.scanner, to_ids.chain(), self.shared.id_cache, self.shared.lists)
+        return self.shared.to_ids.id_segmenter(self.shared.id_cache)
 
     @on_first_use
     def lister(self) -> UnitLister:
         return self.shared.to_units.unit_lister()
 
     @on_first_use
-    def dropping_segmenter(self) -> tuple[Segmenter, DropoutRng]:
-        chain, rng = self.shared.to_units.dropout_chain()
-        return Segmenter(self.shared.to_units.scanner, chain), rng
+    def dropout_segmenter(self) -> Segmenter:
+        return self.shared.to_units.segmenter(self.rng)
 
     @on_first_use
-    def dropping_id_segmenter(self) -> tuple[IdSegmenter, DropoutRng]:
-        shared = self.shared
-        chain, rng = shared.to_ids.dropout_chain()
-        return IdSegmenter(shared.to_ids.scanner, chain, shared.dropout_id_cache, shared.lists), rng
+    def dropout_id_segmenter(self) -> IdSegmenter:
+        return self.shared.to_ids.id_segmenter(self.shared.dropout_id_cache, self.rng)
 
     @on_first_use
-    def dropping_lister(self) -> tuple[UnitLister, DropoutRng]:
-        chain, rng = self.shared.to_units.dropout_chain()
-        return UnitLister(self.shared.to_units.scanner, chain), rng
+    def dropout_lister(self) -> UnitLister:
+        return self.shared.to_units.unit_lister(self.rng)
 
     @on_first_use
-    def decoder(self) -> Decoder:
-        return self.shared.from_ids.decoder()
+    def decoder(self) -> "UnitDecoder":
+        return self.shared.decoding.unit_decoder()
+
+    @on_first_use
+    def separator_decoder(self) -> Decoder:
+        return Decoding.of(self.shared.model, reads_ids=False).decoder()

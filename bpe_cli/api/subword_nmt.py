@@ -1,21 +1,21 @@
-"""The call shapes of subword-nmt's library, as a thin layer over `Tokenizer` and `learn`."""
+"""The call shapes of subword-nmt's library."""
 
 import os
+import random
 from collections.abc import Iterable
-from typing import IO
+from typing import IO, Any
 
-from bpe_cli.api.tokenizer import Tokenizer
-from bpe_cli.formats.codes import codes_file
+from bpe_cli.api.arguments import Warner, plain
+from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine
 from bpe_cli.formats.vocabulary import read_units
+from bpe_cli.jobs.rewrites import Dropout
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.count.counts import words_of
 from bpe_cli.kernels.scan.lines import drop_boms
-from bpe_cli.model.decoding import Decoding
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
-from bpe_cli.model.recognition import refuse_other_notation
+from bpe_cli.model.parts import DEFAULT_SEPARATOR
 from bpe_cli.options import ModelOptions, load_model
-from bpe_cli.reporter import Reporter
+from bpe_cli.pipeline.decoding import Decoding
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source, input_from
 
@@ -45,23 +45,30 @@ class BPE:
         if hasattr(codes, "seekable") and hasattr(codes, "seek") and codes.seekable():
             codes.seek(0)
         self._configure(
-            ModelOptions(codes, merges, separator=separator, tabs_in_words=tabs_in_words),
+            ModelOptions(codes, **plain({"merges": merges}))._replace(
+                separator=separator, tabs_in_words=tabs_in_words
+            ),
             vocab,
             glossaries,
         )
 
-    @property
-    def _model(self) -> Model:
-        return self._tokenizer._state.model
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_engine"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._engine = Engine(Compiled(self._model, documents=False))
 
     @property
     def separator(self) -> str:
-        return self._model.separator
+        return self._model.notation.separator
 
     @property
     def bpe_codes(self) -> dict[tuple[str, str], int]:
         """The rank of each merge."""
-        return {pair: rank for rank, pair in reversed(list(enumerate(self._model.codes.pairs())))}
+        return {
+            pair: rank for rank, pair in reversed(list(enumerate(self._model.units.merge_pairs())))
+        }
 
     @property
     def vocab(self) -> frozenset[str] | None:
@@ -84,7 +91,7 @@ class BPE:
     def _fixed_options(self) -> ModelOptions:
         model = self._model
         return ModelOptions(
-            model.codes, separator=model.separator, tabs_in_words=model.tabs_in_words
+            model, separator=model.notation.separator or DEFAULT_SEPARATOR * model.has_all_units
         )
 
     def _configure(
@@ -95,15 +102,23 @@ class BPE:
         units = vocab if vocab is None or hasattr(vocab, "read") else frozenset(vocab)
         patterns = glossaries if isinstance(glossaries, str) else tuple(glossaries or ())
         options = options._replace(vocabulary=units, glossaries=patterns)
-        self._tokenizer = Tokenizer._of(load_model(options, FileSet(), Reporter()))
+        self._model: Model = load_model(options, FileSet(), Warner())
+        self.__setstate__({})
 
     def process_line(self, line: str, dropout: float = 0) -> str:
         """Segment a line, as `bpe apply` does. Outer whitespace stays.
 
         With dropout, each call draws a seed from `random`, so `random.seed` makes it repeatable.
         """
-        tokenizer = self._tokenizer
-        return tokenizer._segment(line, tokenizer._draw(dropout, None, 1) if dropout else None)
+        engine = self._engine if len(line) < HUGE_TEXT else Engine(self._engine.shared)
+        if "\ufeff" in line:
+            lines = Buffer(line.encode())
+            drop_boms(lines, on_every_line=True)
+            line = lines.read().decode()
+        if dropout and (draw := Dropout.checked(float(dropout), random.getrandbits(64))):
+            engine.rng.start_block(draw.probability, draw.seed, 0)
+            return engine.dropout_segmenter.segment_text(line, engine.shared.dropout_unit_cache)
+        return engine.segmenter.segment_text(line, engine.shared.unit_cache)
 
     def segment(self, sentence: str, dropout: float = 0) -> str:
         """Segment a sentence, without the spaces and line ends around it."""
@@ -137,6 +152,7 @@ def learn_bpe(
     `outfile` is a path or an open text file. `verbose` logs each merge to the "bpe_cli" logger.
     """
     from bpe_cli.api.training import learn
+    from bpe_cli.formats.codes import codes_file
 
     tokenizer = learn(
         [infile],
@@ -149,7 +165,7 @@ def learn_bpe(
         num_workers=num_workers,
     )
     if not isinstance(outfile, str | os.PathLike):
-        outfile.write(codes_file(tokenizer._state.model.codes).decode())
+        outfile.write(codes_file(tokenizer._state.codes).decode())
 
 
 def decode(text: str, separator: str = DEFAULT_SEPARATOR, scheme: str = "chars") -> str:
@@ -158,9 +174,8 @@ def decode(text: str, separator: str = DEFAULT_SEPARATOR, scheme: str = "chars")
     >>> decode("low@@ er")
     'lower'
     """
-    model = load_model(ModelOptions(scheme=scheme, separator=separator), FileSet(), Reporter())
+    model = load_model(ModelOptions(scheme=scheme, separator=separator), FileSet(), Warner())
     units, decoded = Buffer(text.encode()), Buffer()
     drop_boms(units, on_every_line=True)
-    refuse_other_notation(model, units)
-    Decoding.of(model).decoder().decode(units, decoded)
+    Decoding.of(model, reads_ids=False).decoder().decode(units, decoded)
     return decoded.read().decode()

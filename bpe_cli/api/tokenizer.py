@@ -1,51 +1,48 @@
-"""The Tokenizer: from lines of text to units and ids, and back."""
+"""The Tokenizer: from texts to units and ids, and back."""
 
-import copyreg
+import array
 import itertools
-import operator
 import os
 import random
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from types import MappingProxyType
-from typing import Literal, NamedTuple, SupportsIndex, overload
+from typing import Any, Literal, NamedTuple, overload
 
-from bpe_cli.api.engine import Compiled, Engine
+from bpe_cli.api.arguments import Warner, integer, plain
+from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine, on_first_use
+from bpe_cli.api.stream import IncrementalDecoder, Token, as_list
 from bpe_cli.errors import BpeError, TextError
-from bpe_cli.formats.codes import codes_file
 from bpe_cli.jobs.rewrites import Dropout
 from bpe_cli.jobs.runner import Text
 from bpe_cli.kernels.base.memory import Buffer
-from bpe_cli.kernels.base.table import WordTable
-from bpe_cli.kernels.count.counts import table_of, words_of
-from bpe_cli.kernels.rewrite.id_lists import IdLines, take_lines
+from bpe_cli.kernels.rewrite.id_lists import IdLines
 from bpe_cli.kernels.scan.columns import ColumnPicker
-from bpe_cli.kernels.scan.lines import count_lines, drop_boms
+from bpe_cli.kernels.scan.lines import count_lines
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
-from bpe_cli.options import ModelOptions, load_model, with_own_ids
-from bpe_cli.reporter import Reporter
+from bpe_cli.model.parts import DEFAULT_SEPARATOR
+from bpe_cli.options import ModelOptions, load_codes, load_model
+from bpe_cli.pipeline.words import SLOW_PATTERN
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source, as_sources
 from bpe_cli.streams.workers import run_in_order
 from bpe_cli.system import process_lock, worker_count
 
-copyreg.pickle(WordTable, lambda table: (table_of, (words_of(table),)))
-
 TASK_BYTES = 1 << 18
 
-Draw = tuple[float, int, int]  # dropout's probability, its seed, and the number of the first line
+Draw = tuple[float, int, int]  # dropout's probability, its seed, and the number of the first record
 
 
 class FlatIds(NamedTuple):
-    """Line i is `ids[offsets[i] : offsets[i + 1]]`. NumPy and PyTorch take both without a copy."""
+    """Text i is `ids[offsets[i] : offsets[i + 1]]`. NumPy and PyTorch take both without a copy."""
 
     ids: memoryview  # of int32
     offsets: memoryview  # of int64
 
 
 class Tokenizer:
-    """Segments lines as `bpe apply` does. It can be pickled, forked and shared by threads.
+    """It segments texts as `bpe apply` does, and can be pickled, forked and shared by threads.
 
     >>> Tokenizer(["#version: 0.2", "l o", "lo w", "e r</w>"]).units("lower")
     ['low@@', 'er']
@@ -60,129 +57,150 @@ class Tokenizer:
         *,
         merges: int = -1,
         scheme: str | None = None,
+        pattern: str | None = None,
+        split_digits: bool = False,
         separator: str = DEFAULT_SEPARATOR,
         vocabulary: Source | Set[str] | None = None,
         vocabulary_threshold: int | None = None,
         glossaries: Sequence[str] = (),
         glossary_file: Source | Sequence[Source] = (),
         tabs_in_words: bool = False,
-        ids: Source | bool | None = None,
+        ids: Source | Mapping[str, int] | bool | None = None,
+        toolkit: str | None = None,
+        allow_special: bool = False,
         columns: Iterable[int] = (),
         dropout: float = 0,
         seed: int | None = None,
         num_workers: int = -1,
     ) -> None:
-        """The options are those of `bpe apply`. Raw codes hold their own `ids`."""
+        """The options are those of `bpe apply`. Raw codes and published models have their `ids`."""
+        given = plain({name: value for name, value in locals().items() if name != "self"})
         if codes is None:
             raise TypeError("codes must be a path, an open file or a list of lines")
-        options = ModelOptions(
-            codes=codes,
-            merges=merges,
-            scheme=scheme,
-            separator=separator,
-            vocabulary=vocabulary,
-            vocabulary_threshold=vocabulary_threshold,
-            glossaries=glossaries,
-            glossary_file=as_sources(glossary_file),
-            tabs_in_words=tabs_in_words,
-            ids=None if ids is False else ids,
-        )
-        Dropout.checked(dropout, seed)
-        chosen = Text.checked([], columns, tabs_in_words).columns
-        model = load_model(options, FileSet(), Reporter())
-        self.__setstate__(_State(model, chosen, dropout, seed, num_workers))
-        if model.ids is not None:
-            _ = self._shared.to_units  # so that a dictionary for other codes is refused now
+        given |= {"glossary_file": as_sources(glossary_file), "ids": None if ids is False else ids}
+        options = ModelOptions(*(given[name] for name in ModelOptions._fields))
+        Dropout.checked(given["dropout"], given["seed"])
+        chosen = Text.checked([], given["columns"], tabs_in_words).columns
+        files, reporter = FileSet(), Warner()
+        read = load_codes(codes, options, files, reporter)
+        model = load_model(options._replace(codes=read, merges=-1), files, reporter)
+        running = (given[name] for name in ("dropout", "seed", "num_workers"))
+        self._start(_State(model, read, chosen, *running))
+        if model.splitter.splits and self._shared.segmentation.words.is_slow:
+            reporter.note(SLOW_PATTERN)
 
     @classmethod
     def _of(cls, model: Model, num_workers: int = -1) -> "Tokenizer":
         tokenizer = cls.__new__(cls)
-        tokenizer.__setstate__(_State(model, num_workers=num_workers))
+        tokenizer._start(_State(model, model, num_workers=num_workers))
         return tokenizer
 
-    def __getstate__(self) -> "_State":
-        return self._state._replace(lines=self._lines)
-
-    def __setstate__(self, state: "_State") -> None:
-        self._state, self._lines = state, state.lines
-        self._shared = Compiled(with_own_ids(state.model))
+    def _start(self, state: "_State") -> None:
+        self._state, self._records = state, state.records
+        self._shared = Compiled(state.model, state.model.has_all_units and not state.columns)
         self._engine = Engine(self._shared)
         self._is_plain = not (state.dropout or state.columns)
 
+    def __getstate__(self) -> tuple["_State", dict[str, Any]]:
+        own = {"_state", "_records", "_shared", "_engine", "_is_plain", "vocabulary"}
+        subclass_attributes = {name: value for name, value in vars(self).items() if name not in own}
+        return self._state._replace(records=self._records), subclass_attributes
+
+    def __setstate__(self, state: tuple["_State", dict[str, Any]]) -> None:
+        self._start(state[0])
+        vars(self).update(state[1])
+
     def __len__(self) -> int:
-        """One more than the largest id: the rows that an embedding table needs."""
-        return self._shared.numbering.size()
+        """Return one more than the largest id: the rows that an embedding table needs."""
+        return self._shared.numbered.units.id_limit()
 
     def __bool__(self) -> bool:
         return True
 
-    @property
+    @on_first_use
     def vocabulary(self) -> Mapping[str, int]:
-        """The id of each unit."""
-        return MappingProxyType(self._shared.numbering.ids)
+        """It has the id of each unit and each control token."""
+        from bpe_cli.formats.dictionaries.numbering import numbering_of
+
+        numbering = numbering_of(self._shared.numbered)
+        controls = {name: number for number, name in numbering.control_names.items()}
+        return MappingProxyType(dict(sorted((controls | {**numbering.ids}).items(), key=_by_id)))
 
     @property
     def pad_id(self) -> int | None:
-        return self._shared.numbering.padding
+        return self._shared.numbered.controls.padding
 
     @property
     def unk_id(self) -> int | None:
-        return self._shared.numbering.unknown
+        return self._shared.numbered.controls.unknown
 
     @property
     def bos_id(self) -> int | None:
-        return self._shared.numbering.start
+        return self._shared.numbered.controls.start
 
     @property
     def eos_id(self) -> int | None:
-        return self._shared.numbering.end
+        return self._shared.numbered.controls.end
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the codes."""
+        """Write the codes, or the published model."""
+        from bpe_cli.formats.models import model_file
+
         with FileSet().outputs(os.fspath(path)) as (output,):
-            output.write(codes_file(self._state.model.codes))
+            output.write(model_file(self._state.codes))
 
     def units(
         self, text: str, *, dropout: float | None = None, seed: int | None = None
     ) -> list[str]:
-        lines = self._fields(take_lines([text], 0, 1)[0]).read().decode()
-        segmented = self._segment(lines, self._draw(dropout, seed, 1))
-        return re.findall(
-            r"[^ \r\n]+" if self._state.model.tabs_in_words else r"[^ \t\r\n]+", segmented
-        )
+        engine, shared, written = self._engine_for(len(text)), self._shared, Buffer()
+        segmenter, cache = engine.segmenter, shared.unit_cache
+        if draw := self._draw(dropout, seed, 1):
+            engine.rng.start_block(*draw)
+            segmenter, cache = engine.dropout_segmenter, shared.dropout_unit_cache
+        segmenter.segment_block(self._fields(shared.records.take([text], 0, 1)[0]), written, cache)
+        segmented, splitter = written.read().decode()[:-1], shared.model.splitter
+        if self._state.columns and (tab := self._tab()):
+            segmented = segmented.replace("\n", f" {tab[0]} ")
+        has_tabs = splitter.tabs_in_words or splitter.keeps_spaces
+        return re.findall(r"[^ \r\n]+" if has_tabs else r"[^ \t\r\n]+", segmented)
 
     def offsets(
         self, text: str, *, dropout: float | None = None, seed: int | None = None
     ) -> list[tuple[int, int]]:
-        """Each unit's start and end in the text. One for a byte covers its whole character."""
-        line = take_lines([text], 0, 1)[0]
-        whole = line.read().decode()
-        lister = self._engine.lister
-        if draw := self._draw(dropout, seed, 1):
-            lister, rng = self._engine.dropping_lister
-            rng.start_block(*draw)
-        fields = self._fields(line).read().decode()
-        # Where each character of the fields is in the text, which may start with byte-order marks.
-        skipped = len(text.removesuffix("\n")) + 1 - len(whole)
-        places: Sequence[int] = range(skipped, skipped + len(whole))
+        """List each unit's start and end in the text. One for a byte covers its whole character."""
+        engine, draw = self._engine_for(len(text)), self._draw(dropout, seed, 1)
+        record = self._shared.records.take([text], 0, 1)[0]
+        has_lost_marks = text.startswith("\ufeff") and not record.read().startswith(BOM_UTF8)
+        parts = [(len(text) - len(text.lstrip("\ufeff")) if has_lost_marks else 0, record)]
         if self._state.columns:
-            cells = list(re.finditer("\ufeff*([^\t\n]*[\t\n])", whole))
-            places = [
-                i + skipped for c in self._state.columns for i in range(*cells[c - 1].span(1))
-            ]
-        return [(places[start], places[end]) for _, start, end, _ in lister.list_units(fields)]
+            self._fields(record)  # which refuses a line that lacks one
+            cells = list(re.finditer("\ufeff*([^\t\n]*)[\t\n]", text + "\n"))
+            chosen = (cells[column - 1] for column in self._state.columns)
+            parts = [(cell.start(1), Buffer(f"{cell[1]}\n".encode())) for cell in chosen]
+        offsets: list[Any] = []
+        for number, (start, part) in enumerate(parts):
+            if draw:
+                engine.rng.start_block(draw[0], draw[1], draw[2] + number)
+            if number and self._tab():
+                offsets.append((text.rindex("\t", 0, start), start))
+            offsets += (engine.dropout_lister if draw else engine.lister).list_places(part, start)
+        return offsets
 
     def encode(
         self, text: str, *, dropout: float | None = None, seed: int | None = None
     ) -> list[int]:
-        """The ids of a line's units, without any control token."""
-        if self._is_plain and not dropout:
-            return self._engine.id_segmenter.encode_line(text)
-        if self._state.columns or not (draw := self._draw(dropout, seed, 1)):
+        """Return the ids of a text's units, without any control token."""
+        shared = self._shared
+        if self._is_plain and not dropout and len(text) < HUGE_TEXT:
+            return self._engine.id_segmenter.encode_text(text, shared.records, shared.lists)
+        if (
+            self._state.columns
+            or len(text) >= HUGE_TEXT
+            or not (draw := self._draw(dropout, seed, 1))
+        ):
             return self.encode_batch([text], dropout=dropout, seed=seed)[0]
-        segmenter, rng = self._engine.dropping_id_segmenter
-        rng.start_block(*draw)
-        return segmenter.encode_line(text)
+        self._engine.rng.start_block(*draw)
+        return self._engine.dropout_id_segmenter.encode_text(text, shared.records, shared.lists)
 
     @overload
     def encode_batch(
@@ -212,62 +230,73 @@ class Tokenizer:
         dropout: float | None = None,
         seed: int | None = None,
     ) -> list[list[int]] | FlatIds:
-        """`encode` each line, on all cores and without the GIL."""
+        """`encode` each text, on all cores and without the GIL."""
         if isinstance(texts, str):
-            raise TypeError("texts must be a list of lines, not one string; see encode")
+            raise TypeError(
+                "texts must be a list of lines or documents, not one string; see encode"
+            )
         maker = self._shared.lists
-        lines = texts if type(texts) is list else list(texts)
+        listed = texts if type(texts) is list else list(texts)
         if not flat:
             lists: list[list[int]] = []
-            self._encode_all(lines, dropout, seed, lambda part: lists.extend(part.as_lists(maker)))
+            self._encode_all(listed, dropout, seed, lambda part: lists.extend(part.as_lists(maker)))
             return lists
         whole = IdLines()
-        self._encode_all(lines, dropout, seed, whole.extend)
+        self._encode_all(listed, dropout, seed, whole.extend)
         ids, offsets = (buffer.view(0, buffer.size) for buffer in (whole.ids, whole.offsets))
         return FlatIds(ids.cast("i"), offsets.cast("q"))
 
-    def decode(self, ids: Iterable[SupportsIndex]) -> str:
-        """Control tokens are dropped, except that <unk> stays visible."""
-        numbers = ids.tolist() if hasattr(ids, "tolist") else ids  # far quicker for a tensor
+    def decode(self, ids: Iterable[Token], *, keep_special: bool = False) -> str:
+        """Turn ids or units into text. Negative labels and special tokens but <unk> are dropped."""
+        tokens = as_list(ids)
+        if self._shared.model.has_all_units or not (tokens and isinstance(tokens[0], str)):
+            return self._engine.decoder.join(tokens, False, keep_special).decode(errors="replace")
         text = Buffer()
-        try:
-            written = " ".join(map(str, map(operator.index, numbers))).encode()
-            self._engine.decoder.decode(Buffer(written), text)
-        except TextError as error:
-            raise BpeError(str(error)) from None
+        self._engine.separator_decoder.decode(Buffer(" ".join(tokens).encode()), text)
         return text.read().decode()
 
-    def _segment(self, text: str, draw: Draw | None) -> str:
-        """Any number of lines, as `bpe apply` writes them."""
-        if "\ufeff" in text:
-            lines = Buffer(text.encode())
-            drop_boms(lines, on_every_line=True)
-            text = lines.read().decode()
-        if draw is None:
-            return self._engine.segmenter.segment_text(text, self._shared.unit_cache)
-        segmenter, rng = self._engine.dropping_segmenter
-        rng.start_block(*draw)
-        return segmenter.segment_text(text, self._shared.dropout_unit_cache)
+    def decode_batch(
+        self, batch: Iterable[Iterable[Token]] | FlatIds, *, keep_special: bool = False
+    ) -> list[str]:
+        """`decode` each row of a list, an array or a tensor, or each text of a flat batch."""
+        if isinstance(batch, FlatIds):
+            batch = [batch.ids[start:end] for start, end in itertools.pairwise(batch.offsets)]
+        return [self.decode(row, keep_special=keep_special) for row in as_list(batch)]
 
-    def _draw(self, dropout: float | None, seed: int | None, lines: int) -> Draw | None:
-        probability = self._state.dropout if dropout is None else dropout
+    def incremental_decoder(self, *, keep_special: bool = False) -> IncrementalDecoder:
+        """Return a decoder that takes a text's tokens as they come."""
+        return IncrementalDecoder(self._shared, keep_special)
+
+    def _engine_for(self, length: int) -> Engine:
+        return self._engine if length < HUGE_TEXT else Engine(self._shared)
+
+    def _draw(self, dropout: float | None, seed: int | None, texts: int) -> Draw | None:
+        probability = self._state.dropout if dropout is None else float(dropout)
         if not probability:
             return None
-        first = 0
+        first, seed = 0, integer("seed", seed)
         if seed is None and self._state.seed is not None:
-            with process_lock("dropout"):  # so that no two threads get the same line numbers
-                seed, first, self._lines = self._state.seed, self._lines, self._lines + lines
+            with process_lock("dropout"):  # so that no two threads get the same record numbers
+                seed, first, self._records = self._state.seed, self._records, self._records + texts
         checked = Dropout.checked(probability, random.getrandbits(64) if seed is None else seed)
         assert checked is not None
         return *checked, first * max(len(self._state.columns), 1)
 
     def _fields(self, lines: Buffer) -> Buffer:
-        """The chosen columns, each as a line."""
+        """Return the chosen columns, each as a line."""
         if not self._state.columns:
             return lines
         fields = Buffer()
         ColumnPicker(self._state.columns).take(lines, fields)
         return fields
+
+    def _tab(self) -> tuple[str, int | None] | None:
+        """Return the unit that stands between two columns where whitespace is text, and its id."""
+        model = self._shared.model
+        for name, is_byte in [("ĉ" if model.alphabet.bytewise else "\t", False), ("<0x09>", True)]:
+            if model.splitter.keeps_spaces and model.units.index(name, is_byte):
+                return name, model.units.id_of(name, is_byte)
+        return None
 
     def _encode_all(
         self,
@@ -276,24 +305,26 @@ class Tokenizer:
         seed: int | None,
         consume: Callable[[IdLines], object],
     ) -> None:
-        draw = self._draw(dropout, seed, len(texts))
-        step = max(len(self._state.columns), 1)
+        draw, columns = self._draw(dropout, seed, len(texts)), len(self._state.columns)
+        tab = self._tab() if columns > 1 else None
+        between = array.array("i", [] if tab is None or tab[1] is None else [tab[1]]).tobytes()
 
         def encode(task: tuple[Buffer, int, int]) -> IdLines:
-            lines, first, count = task
-            segmenter = self._engine.id_segmenter
+            block, first, count = task
+            engine = self._engine_for(block.size)
             if draw:
-                segmenter, rng = self._engine.dropping_id_segmenter
-                rng.start_block(draw[0], draw[1], draw[2] + first * step)
+                engine.rng.start_block(draw[0], draw[1], draw[2] + first * max(columns, 1))
+            segmenter = engine.dropout_id_segmenter if draw else engine.id_segmenter
             try:
-                fields = self._fields(lines)
+                fields = self._fields(block)
             except TextError as error:
                 raise BpeError(
-                    f"text {first + count_lines(lines, error.offset)}: {error}"
+                    f"text {first + count_lines(block, error.offset)}: {error}"
                 ) from None
-            return segmenter.encode_lines(fields, count * step).joined(step)
+            encoded = segmenter.encode_lines(fields, count * max(columns, 1))
+            return encoded.joined(columns, between) if columns > 1 else encoded
 
-        tasks = _tasks(texts)
+        tasks = self._tasks(texts)
         task = next(tasks, None)
         if task is not None and task[2] == len(texts):  # threads would cost more than they gain
             consume(encode(task))
@@ -301,20 +332,24 @@ class Tokenizer:
             workers = worker_count(self._state.num_workers)
             run_in_order(itertools.chain([task], tasks), lambda: encode, consume, workers)
 
+    def _tasks(self, texts: list[str]) -> Iterator[tuple[Buffer, int, int]]:
+        """Yield a block of texts, the index of its first, and their number."""
+        first = 0
+        while first < len(texts):
+            block, count = self._shared.records.take(texts, first, TASK_BYTES)
+            yield block, first, count
+            first += count
+
 
 class _State(NamedTuple):
     model: Model
+    codes: Model  # as they were read, before any dictionary
     columns: Sequence[int] = ()
     dropout: float = 0
     seed: int | None = None
     num_workers: int = -1
-    lines: int = 0  # that have used the seed
+    records: int = 0  # that have used the seed
 
 
-def _tasks(texts: list[str]) -> Iterator[tuple[Buffer, int, int]]:
-    """Some lines, the index of the first, and their number."""
-    first = 0
-    while first < len(texts):
-        lines, count = take_lines(texts, first, TASK_BYTES)
-        yield lines, first, count
-        first += count
+def _by_id(item: tuple[str, int]) -> int:
+    return item[1]

@@ -1,15 +1,18 @@
 """Learning codes from Python."""
 
+import itertools
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from bpe_cli.api.arguments import Warner, plain
 from bpe_cli.api.tokenizer import Tokenizer
+from bpe_cli.errors import quoted
 from bpe_cli.jobs.runner import Job
 from bpe_cli.learning.files import learn_to_files
 from bpe_cli.learning.recipe import LearnOptions
-from bpe_cli.reporter import Reporter, describe_merges
+from bpe_cli.reporter import describe_merges
 from bpe_cli.streams.inputs import Source, as_sources
 from bpe_cli.system import worker_count
 
@@ -29,24 +32,48 @@ def learn(
 
         tokenizer = learn(["train.en", "train.de"], "codes", scheme="raw", vocab_size=32000)
 
-    Each input is a path, an open file or a list of lines. The options are named like the
+    Each input is a path, an open file, lines, or a Counter of words. The options are named like the
     commands', with underscores. `verbose` logs each merge to the "bpe_cli" logger.
     """
+    options = plain(options | {"num_workers": num_workers})
+    num_workers = options.pop("num_workers")
+    sources = _sources(paths)
+    are_counts = [isinstance(source, Mapping) for source in sources]
+    if any(are_counts):
+        if not (all(are_counts) or options.get("dict_input")):
+            raise TypeError("word counts and running text cannot be learned from together")
+        options["dict_input"] = True
     for several in options.keys() & {"glossary_file", "parity"}:
         options[several] = as_sources(options[several] or ())
     alone = isinstance(write_vocabulary, str | os.PathLike)
     vocabulary_paths: Any = [write_vocabulary] if alone else write_vocabulary
     model = learn_to_files(
-        as_sources(paths),
+        sources,
         None if output is None else os.fspath(output),
         [os.fspath(path) for path in vocabulary_paths],
         LearnOptions(**options),
-        Job(worker_count(num_workers), _MergeLogger() if verbose else Reporter()),
+        Job(worker_count(num_workers), _MergeLogger() if verbose else Warner()),
     )
     return Tokenizer._of(model, num_workers)
 
 
-class _MergeLogger(Reporter):
+def _sources(given: Source | Iterable[Source]) -> list[Source]:
+    """A list of strings is one of paths, but a generator of strings is one input's lines."""
+    if not isinstance(given, Iterator) or hasattr(given, "read"):
+        return as_sources(given)
+    first = list(itertools.islice(given, 1))
+    items: Any = itertools.chain(first, given)
+    if not (first and isinstance(first[0], str)):
+        return list(items)
+    if os.path.isfile(first[0]):
+        raise TypeError(
+            f"a generator gives lines, but {quoted(first[0])} is a file's name too; "
+            "give paths as a list, or the lines as [lines]"
+        )
+    return [items]
+
+
+class _MergeLogger(Warner):
     def merged(self, first_rank: int, merges: Sequence[tuple[bytes, int]]) -> None:
         for line in describe_merges(first_rank, merges):
             logging.getLogger("bpe_cli").info(line)

@@ -10,8 +10,9 @@ import click
 from bpe_cli.cli.arguments import NO_VALUE
 from bpe_cli.cli.console import Console
 from bpe_cli.jobs.runner import Job
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
+from bpe_cli.model.parts import DEFAULT_SEPARATOR
 from bpe_cli.model.schemes import SCHEMES
+from bpe_cli.options import TOOLKIT_NAMES
 from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.system import worker_count
 
@@ -63,11 +64,20 @@ def scheme_option(help: str) -> Callable[[Function], Function]:
     return click.option("--scheme", type=click.Choice(list(SCHEMES)), help=help)
 
 
+toolkit_option = click.option(
+    "--toolkit",
+    type=click.Choice(TOOLKIT_NAMES),
+    metavar="NAME",
+    help=f"Whose the dictionary is, and who reads the units: {', '.join(TOOLKIT_NAMES)}.",
+)
+
+
 def ids_option(help: str) -> Callable[[Function], Function]:
     path = OptionalPath(allow_dash=True, readable=False)
-    return click.option(
+    ids = click.option(
         "--ids", type=path, is_flag=False, flag_value=NO_VALUE, metavar="[PATH]", help=help
     )
+    return stacked(ids, toolkit_option)
 
 
 input_option = click.option(
@@ -135,18 +145,24 @@ glossary_options = stacked(
         help="Keep these files' terms whole; one a line.",
     ),
 )
+allow_special_option = click.option(
+    "--allow-special", is_flag=True, help="Give special tokens in the text their own ids."
+)
 # With `--codes`, `--merges` and `filter_options`, these make a ModelOptions.
 notation_options = stacked(
     scheme_option("Which kind of BPE. [default: recognised from the codes]"),
+    click.option("--pattern", type=text, metavar="REGEX", help="Split with this pattern instead."),
+    click.option("--split-digits", is_flag=True, help="Make each digit a piece of its own."),
     separator_option("-s"),
     glossary_options,
     tabs_option,
 )
 model_options = stacked(
-    click.option("-c", "--codes", type=PATH, required=True, help="Codes to apply."),
+    click.option("-c", "--codes", type=PATH, required=True, help="Codes or a published model."),
     merges_option,
     filter_options,
     notation_options,
+    allow_special_option,
 )
 
 

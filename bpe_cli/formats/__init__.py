@@ -1,1 +1,1 @@
-"""The files that a model is read from."""
+"""The files that hold a model. Each format has its reader beside its writer."""

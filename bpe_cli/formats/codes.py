@@ -1,77 +1,155 @@
-"""Codes files: reading every dialect, and writing ours."""
+"""Codes files: reading every dialect, and writing ours and fastBPE's."""
 
 import contextlib
 import itertools
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bpe_cli.errors import BpeError, OptionError, TextError, quoted
 from bpe_cli.kernels.base.memory import Buffer
-from bpe_cli.kernels.encode.alphabet import END_OF_WORD
-from bpe_cli.kernels.formats.records import parse_merges
-from bpe_cli.model.codes import Codes
-from bpe_cli.model.schemes import CHARS, GPT2, PAPER, SCHEMES, Scheme
+from bpe_cli.kernels.formats.codes_lines import parse_merges
+from bpe_cli.kernels.units.table import UnitTable
+from bpe_cli.model.model import Model
+from bpe_cli.model.normalizers import UnicodeForm
+from bpe_cli.model.parts import END_OF_WORD, SPACE_MARK, Controls
+from bpe_cli.model.schemes import CHARS, GPT2, PAPER, RAW, SCHEMES
+from bpe_cli.pipeline.spelling import compile_alphabet
+from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
 from bpe_cli.streams.inputs import Input
 
 MARK = END_OF_WORD.encode()
 VERSION = b"#version:"
 SPLIT_DIGITS = b"split-digits"
+FORMS = (b"nfc", b"nfkc")
 
-# What people give as codes by mistake, by how the file opens. Only a file that fails is compared.
-OPENING_BYTES = 64
-OTHER_FILES = [
-    (rb'\s*{\s*"', "JSON, such as a tokenizer.json, and not codes; give the model's merges.txt"),
-    (rb"\n.\n.<", "a SentencePiece model, which bpe cannot apply, and not codes"),
-    (rb"version https://git-lfs", "a Git LFS pointer, and not the codes; run `git lfs pull`"),
-]
+# What may follow `#version:`, but for the bare 0.2, which other tools write for any merges at all.
+# A scheme that is not listed is named after the number, as in `0.2 gpt2` and `1.0 raw`.
+VERSIONS = {b"0.2.0": CHARS, b"0.1": PAPER, b"0.1.0": PAPER}
+USUAL_HEADERS = {CHARS.scheme: b"#version: 0.2\n", PAPER.scheme: b""}  # those of subword-nmt
 
-
-def codes_file(codes: Codes) -> bytes:
-    """With the scheme's usual header, or an explicit one where that would be misread."""
-    if codes.inventory is not None:
-        flags = b" " + SPLIT_DIGITS if codes.split_digits else b""
-        return b"%s%s\n%s" % (codes.scheme.header.rstrip(), flags, codes.inventory.text())
-    usual = codes.scheme.header + codes.lines
-    with contextlib.suppress(TextError):
-        dialect, _ = _read_first_line(Buffer(usual.partition(b"\n")[0]))
-        is_recognised = dialect and _recognise(dialect, codes.lines) is codes.scheme
-        if is_recognised and not usual.startswith(BOM_UTF8):
-            return usual
-    return b"%s %s\n%s" % (VERSION, codes.scheme.versions[0], codes.lines)
+GPT2_MERGES = 456_304, "ac33235097fe06d4a8fff0feac994644809e6eb6ab70669e1e9fd40ae032428e"
+MANY_MERGES = 200  # so many never lack a word's end by chance
 
 
-def read_codes(source: Input, scheme: Scheme | None = None) -> Codes:
-    """`scheme` overrides what the file seems to be."""
-    opening = b""
-    try:
-        blocks = read_blocks([source], inner_boms=True)
-        for block in blocks:
-            opening = opening or block.text.read()[:OPENING_BYTES]
-            with block.locating_errors():
-                dialect, start = _read_first_line(block.text)
-            if dialect is None:
-                continue
-            body = itertools.chain([(block, start)], ((later, 0) for later in blocks))
-            is_listed = dialect.declared is not None and dialect.declared.lists_units
-            if scheme is not None and scheme.lists_units != is_listed:
-                raise OptionError(
-                    "scheme", f"{scheme.name} does not fit the codes in {source.name}"
-                )
-            if is_listed:
-                return _read_inventory(body, dialect)
-            return _checked(source.name, dialect, _read_merges(body, dialect), scheme)
-        raise BpeError(f"{source.name}: the codes file is empty; did learning fail?")
-    except BpeError:
-        for pattern, description in OTHER_FILES:
-            if re.match(pattern, opening, re.DOTALL):
-                raise BpeError(f"{source.name}: this is {description}") from None
-        raise
+class _Dialect(NamedTuple):
+    declared: Model | None  # the scheme, if the first line leaves no doubt
+    has_header: bool = True
+    with_counts: bool = False
 
 
-def _read_merges(body: Iterator[tuple[Block, int]], dialect: "_Dialect") -> bytes:
+def lists_units(model: Model) -> bool:
+    """Whether its codes have a line for every id, and not only for the merges."""
+    return model.alphabet.byte_fallback
+
+
+def _version(model: Model) -> bytes:
+    listed = (version for version, preset in VERSIONS.items() if preset.scheme == model.scheme)
+    number = b"1.0 " if lists_units(model) else b"0.2 "
+    return next(listed, number + model.scheme.encode())
+
+
+def codes_file(model: Model) -> bytes:
+    """Write the scheme's usual header, or an explicit one where that would be misread."""
+    if lists_units(model):
+        from bpe_cli.kernels.formats.raw_entries import format_entries
+
+        settings = [SPLIT_DIGITS] * model.learning.split_digits
+        settings += [form.name.encode() for form in model.normalizer if type(form) is UnicodeForm]
+        header = b" ".join([VERSION, _version(model), *settings])
+        return header + b"\n" + format_entries(model.units)
+    lines = model.units.merge_lines()
+    if model.scheme in USUAL_HEADERS:
+        usual = USUAL_HEADERS[model.scheme] + lines
+        with contextlib.suppress(BpeError):
+            dialect, _ = _read_first_line(Buffer(usual.partition(b"\n")[0]))
+            is_recognised = dialect and _recognise(dialect, lines).scheme == model.scheme
+            if is_recognised and not usual.startswith(BOM_UTF8):
+                return usual
+    return b"%s %s\n%s" % (VERSION, _version(model), lines)
+
+
+def fastbpe_codes(model: Model) -> bytes:
+    """fastBPE demands a count in a third column but never uses it, and codes have none."""
+    from bpe_cli.formats.merges import merges_that_fire, refuse_glossary
+
+    refuse_glossary(model, "fastBPE")
+    if model.alphabet != CHARS.alphabet:
+        raise BpeError(f"fastBPE cannot express codes of the {model.scheme} scheme")
+    merges = merges_that_fire(model)
+    spelled: set[str] = set()
+    for left, right in merges:
+        if left + right in spelled:
+            raise BpeError(
+                f"fastBPE cannot express two merges that both make {quoted(left + right)}"
+            )
+        spelled.add(left + right)
+    return "".join(f"{left} {right} 0\n" for left, right in merges).encode()
+
+
+def read_codes(source: Input, preset: Model | None, reporter: Reporter) -> Model:
+    """`preset` overrides what the file seems to be."""
+    blocks = read_blocks([source], inner_boms=True)
+    for block in blocks:
+        with block.locating_errors():
+            dialect, start = _read_first_line(block.text)
+        if dialect is None:
+            continue
+        body = itertools.chain([(block, start)], ((later, 0) for later in blocks))
+        is_listed = dialect.declared is not None and lists_units(dialect.declared)
+        if preset is not None and lists_units(preset) != is_listed:
+            raise OptionError("scheme", f"{preset.scheme} does not fit the codes in {source.name}")
+        if dialect.declared is not None and is_listed:
+            return _read_entries(body, dialect.declared)
+        lines = _read_merges(body, dialect)
+        try:
+            model = _checked(preset or _recognise(dialect, lines), dialect, lines)
+        except BpeError as error:
+            raise BpeError(f"{source.name}: {error}") from None
+        is_sure = preset or dialect.declared or not model.alphabet.ends_words
+        if not is_sure and model.units.merge_count >= MANY_MERGES and MARK not in lines:
+            reporter.warn(
+                f"{source.name} is read as {model.scheme} codes, but none of its merges has "
+                f"{END_OF_WORD}; if it is a byte-level model's, give --scheme gpt2"
+            )
+        return model
+    raise BpeError(f"{source.name}: the codes file is empty; did learning fail?")
+
+
+def with_entries(model: Model, entries: Iterable[bytes]) -> Model:
+    """Add entries, such as `merge a b`, to codes that list their units. They take the next ids."""
+    from bpe_cli.kernels.formats.raw_entries import parse_entries
+
+    units = model.units.copy()
+    lines = b"".join([b"%d %s\n" % entry for entry in enumerate(entries, len(units))])
+    parse_entries(Buffer(lines), 0, units)
+    return _listing(model, units)
+
+
+def _listing(preset: Model, units: UnitTable) -> Model:
+    return preset._replace(units=units, controls=Controls(0, 1, 2, 3), ids_from="the codes")
+
+
+def _read_entries(body: Iterator[tuple[Block, int]], preset: Model) -> Model:
+    from bpe_cli.kernels.formats.raw_entries import has_fixed_entries, parse_entries
+
+    units = None
+    for block, start in body:
+        units = units or UnitTable(block.text.size // 16)
+        with block.locating_errors():
+            parse_entries(block.text, start, units)
+    if units is None or not has_fixed_entries(units):
+        with block.locating_errors():
+            raise TextError(
+                "the codes end before every printable ASCII character has an id; were they cut?",
+                block.text.size - 1,
+            )
+    return _listing(preset, units)
+
+
+def _read_merges(body: Iterator[tuple[Block, int]], dialect: _Dialect) -> bytes:
     parts = []
     for block, start in body:
         with block.locating_errors():
@@ -79,38 +157,17 @@ def _read_merges(body: Iterator[tuple[Block, int]], dialect: "_Dialect") -> byte
     return _without_boms(b"".join(parts))
 
 
-def _read_inventory(body: Iterator[tuple[Block, int]], dialect: "_Dialect") -> Codes:
-    from bpe_cli.kernels.encode.inventory import Inventory
-
-    inventory = Inventory()
-    for block, start in body:
-        with block.locating_errors():
-            inventory.parse(block.text, start)
-    if not inventory.has_fixed_entries():
-        with block.locating_errors():
-            raise TextError(
-                "the codes end before every printable ASCII character has an id; were they cut?",
-                block.text.size - 1,
-            )
-    assert dialect.declared is not None
-    return Codes(dialect.declared, inventory.merges(), inventory, dialect.split_digits)
-
-
-def _checked(name: str, dialect: "_Dialect", lines: bytes, scheme: Scheme | None) -> Codes:
-    scheme = scheme or _recognise(dialect, lines)
-    if scheme is None:
-        raise BpeError(f"{name}: this looks like a vocabulary file, not like codes")
-    is_first = scheme.alphabet({}).is_first_symbol
-    if lines and not any(all(map(is_first, line.split(b" "))) for line in _each_line(lines)):
+def _checked(preset: Model, dialect: _Dialect, lines: bytes) -> Model:
+    is_first = compile_alphabet(preset).is_first_symbol
+    each_line = (match[0] for match in re.finditer(rb"[^\n]+", lines))
+    if lines and not any(all(map(is_first, line.split(b" "))) for line in each_line):
         raise BpeError(
-            f"{name}: none of its merges could ever apply, since none joins two characters; "
-            f"these are not codes of the {scheme.name} scheme"
+            "none of its merges could ever apply, since none joins two characters; "
+            f"these are not codes of the {preset.scheme} scheme"
         )
-    return Codes(scheme, lines)
-
-
-def _each_line(lines: bytes) -> Iterator[bytes]:
-    return (match[0] for match in re.finditer(rb"[^\n]+", lines))
+    if preset.splitter == GPT2.splitter and dialect.declared is not GPT2:
+        _refuse_other_pattern(lines[GPT2_MERGES[0] :] if _starts_as_gpt2(lines) else lines)
+    return preset.with_merges(lines)
 
 
 def _without_boms(lines: bytes) -> bytes:
@@ -123,29 +180,26 @@ def _without_boms(lines: bytes) -> bytes:
     )
 
 
-class _Dialect(NamedTuple):
-    declared: Scheme | None
-    with_counts: bool = False
-    split_digits: bool = False
-    may_be_gpt2: bool = False
-
-
 def _read_first_line(text: Buffer) -> tuple[_Dialect | None, int]:
-    """The dialect, unless the text is all blank, and the offset where the merges begin."""
+    """Return the dialect, unless the text is all blank, and the offset where the merges begin."""
     with text.view(0, text.size) as view:
         match = re.search(rb"[^ \r\n](?:[^\r\n]|\r(?=</w> | \d))*", view)
         if match is None:
             return None, 0
         line, (start, end) = match[0].rstrip(b" "), match.span()
-    if re.match(rb"v\d;.*;", line):
-        raise TextError("these codes are in OpenNMT's own format, which bpe does not read", start)
-    if re.fullmatch(rb"[^ ]+\t\d+", line):
-        raise TextError("this looks like a vocabulary file, not like codes", start)
     _, has_version, version = line.partition(VERSION)  # CLIP's file has its own name in front
     if not has_version:
-        if re.match(rb"\d+ (control|byte|term|char|merge) \D", line):
-            raise TextError("these look like raw codes that have lost their beginning", start)
-        return _Dialect(None, with_counts=bool(re.fullmatch(rb"[^ ]+ +[^ ]+ +\d+", line))), 0
+        for pattern, description in [
+            (rb"v\d;.*;", "these codes are in OpenNMT's own format, which bpe does not read"),
+            (rb"[^ ]+\t\d+$", "this looks like a vocabulary file, not like codes"),
+            (
+                rb"\d+ (control|byte|term|char|merge) \D",
+                "these look like raw codes that have lost their beginning",
+            ),
+        ]:
+            if re.match(pattern, line):
+                raise TextError(description, start)
+        return _Dialect(None, False, bool(re.fullmatch(rb"[^ ]+ +[^ ]+ +\d+", line))), 0
 
     words = version.split()
     if words[:2] == [b"0.2", b"byte"]:
@@ -154,41 +208,82 @@ def _read_first_line(text: Buffer) -> tuple[_Dialect | None, int]:
             "learn them again, with --scheme gpt2 for bytes",
             start,
         )
-    declared = {name: scheme for scheme in SCHEMES.values() for name in scheme.versions}
+    versions = {b"0.2": None, **VERSIONS, **{_version(each): each for each in SCHEMES.values()}}
     for name in (b" ".join(words[:2]), b" ".join(words[:1])):  # a comment may follow
-        if name in declared:
-            if declared[name].lists_units and words[2:] not in ([], [SPLIT_DIGITS]):
-                break  # there it is no comment, but a setting that we do not know
-            split_digits = SPLIT_DIGITS in words
-            return _Dialect(declared[name], False, split_digits, name == b"0.2"), end
+        if name in versions:
+            declared = versions[name]
+            if declared is None or not lists_units(declared):
+                return _Dialect(declared), end
+            if declared := _with_settings(declared, words[2:]):
+                return _Dialect(declared), end
     raise TextError(
-        f"found {quoted(line)}, expected version 0.1, 0.2 or 1.0 raw; is it from a newer release?",
+        f"found {quoted(line)}, expected version 0.1, 0.2 or {_version(RAW).decode()}; "
+        "is it from a newer release?",
         start,
     )
 
 
-def _recognise(dialect: _Dialect, lines: bytes) -> Scheme | None:
-    if dialect.with_counts:
-        return CHARS
-    if dialect.declared is None:
-        return _guess_headerless(lines)
-    return GPT2 if dialect.may_be_gpt2 and _looks_like_gpt2(lines) else dialect.declared
+def _with_settings(preset: Model, settings: list[bytes]) -> Model | None:
+    """Return None if any is unknown. A header that has settings has no comment."""
+    if settings[:1] == [SPLIT_DIGITS]:
+        preset = preset._replace(learning=preset.learning._replace(split_digits=True))
+        settings = settings[1:]
+    if len(settings) == 1 and settings[0] in FORMS:
+        return preset._replace(normalizer=(UnicodeForm(settings[0].decode()),))
+    return None if settings else preset
 
 
-def _looks_like_gpt2(lines: bytes) -> bool:
-    """GPT-2's files have the same header as ours, or none, and spell a space as Ġ."""
-    space = "Ġ".encode()
-    return MARK not in lines and (
-        lines.startswith(space) or b"\n" + space in lines or b" " + space in lines
-    )
-
-
-def _guess_headerless(lines: bytes) -> Scheme | None:
-    """None if these do not look like codes at all."""
+def _recognise(dialect: _Dialect, lines: bytes) -> Model:
+    """Merges alone do not say how their text was split, so those of other models are refused."""
+    if dialect.with_counts or dialect.declared:
+        return dialect.declared or CHARS
     heading = re.match(rb"\w{2,} \w+\n", lines)  # such as `word count`, which is no first merge
-    if re.search(rb" \d*[^\d\n]", lines[heading.end() :] if heading else lines) is None:
-        return None  # every second column is a number
-    if _looks_like_gpt2(lines):
-        return GPT2
+    rest = lines[heading.end() :] if heading else lines
+    if not dialect.has_header and re.search(rb" \d*[^\d\n]", rest) is None:
+        raise BpeError("this looks like a vocabulary file, not like codes")
     mark = lines.find(MARK)
-    return PAPER if mark < 0 or lines[mark - 1 : mark] == b" " else CHARS
+    if mark < 0 and _starts_a_symbol("Ġ", lines):
+        if _starts_as_gpt2(lines):
+            return GPT2
+        raise BpeError(
+            "these are a byte-level model's merges, which do not say how text is split; give the "
+            "model's tokenizer.json, or --scheme gpt2 if you know that it splits as GPT-2 does"
+        )
+    if mark < 0 and _starts_a_symbol(SPACE_MARK, lines):
+        raise BpeError(
+            "these are a SentencePiece-style model's merges, which do not say how text is split; "
+            f"give its tokenizer.json or its .model, or --scheme chars if {SPACE_MARK} is a letter"
+        )
+    is_paper = not dialect.has_header and (mark < 0 or lines[mark - 1 : mark] == b" ")
+    return PAPER if is_paper else CHARS
+
+
+def _starts_a_symbol(mark: str, lines: bytes) -> bool:
+    start = mark.encode()
+    return lines.startswith(start) or b"\n" + start in lines or b" " + start in lines
+
+
+def _starts_as_gpt2(lines: bytes) -> bool:
+    import hashlib  # slow to import
+
+    length, digest = GPT2_MERGES
+    return len(lines) >= length and hashlib.sha256(lines[:length]).hexdigest() == digest
+
+
+def _refuse_other_pattern(lines: bytes) -> None:
+    """Look for a merge across a place where GPT-2's pattern always cuts, between ASCII bytes."""
+    letter, digit, sign, blank = "[A-Za-z]", "[0-9]", r"[!-/:-@\[-`{-~]", "[ĠĊĉč]"
+    crossings = [
+        rf"(?<={letter}) (?:{digit}|{sign}|{blank})",
+        rf"(?<={digit}) (?:{letter}|{sign}|{blank})",
+        rf"(?<={sign}) (?:{digit}|{blank})",
+        rf"(?<={sign})(?<!^') {letter}|(?<=^') (?![stmdrvl]$|[rv]e$|ll$){letter}",
+        rf"(?<={blank})(?<!^Ġ) [!-~]",
+    ]
+    text = lines.decode()
+    if found := re.search("(?m)(?= )(?:" + "|".join(crossings) + ")", text):
+        merge = text[text.rfind("\n", 0, found.start()) + 1 : text.find("\n", found.start())]
+        raise BpeError(
+            f"GPT-2's pattern could never have produced the merge {quoted(merge)}, so this model "
+            "splits text in another way; give its tokenizer.json"
+        )

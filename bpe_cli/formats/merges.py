@@ -1,76 +1,48 @@
-"""Merges as other BPE programs hold them: which ones, and how their symbols are spelled."""
+"""Merges as other BPE programs hold them: all of them, only those that apply, or none at all."""
 
-from bpe_cli.errors import OptionError
-from bpe_cli.kernels.encode.alphabet import END_OF_WORD as MARK
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD
-from bpe_cli.model.codes import Codes
+from bpe_cli.errors import BpeError, OptionError, quoted
+from bpe_cli.kernels.units.table import UnitTable
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import Separators
-from bpe_cli.model.schemes import CHARS
+from bpe_cli.streams.workers import map_in_order
+from bpe_cli.system import available_cpus
 
 Merge = tuple[str, str]
 
+UNITS_PER_TASK = 1 << 14
 
-def merges_that_fire(codes: Codes) -> list[Merge]:
-    """Leave out duplicates, and other merges that no word ever uses: other programs trip on them.
 
-    What happens inside a unit does not depend on its surroundings, so a merge is used somewhere
-    only if it is the last step in merging its own result.
-    """
+def derive_merges(units: UnitTable, ranks: list[int] | None = None) -> None:
+    """Add the merges of a table that has only units, best first. See `Deriver` for `ranks`."""
+    from bpe_cli.kernels.units.derive import Deriver
+
+    deriver, stop = Deriver(units, ranks), len(units) + 1
+
+    def split(first: int) -> None:
+        deriver.split(first, min(first + UNITS_PER_TASK, stop))
+
+    map_in_order(split, range(1, stop, UNITS_PER_TASK), min(available_cpus(), 4))
+    deriver.add_merges()
+
+
+def merges_that_fire(model: Model) -> list[Merge]:
+    """Leave out duplicates and other merges that no word uses. Other programs trip on them."""
     from bpe_cli.kernels.encode.tracer import Tracer
+    from bpe_cli.pipeline.segmentation import merge_table
 
-    is_raw = codes.scheme.lists_units
-    # As plain characters, so that byte-level symbols are not respelled a second time.
-    tracer = Tracer((codes if is_raw else codes._replace(scheme=CHARS)).table())
-    firing = []
-    for rank, (left, right) in enumerate(codes.pairs()):
-        # No merge holds a space, so next to one is inside a word.
-        if is_raw:
-            words = [left[1:] + right if left[0] == START_OF_WORD else " " + left + right]
-        else:
-            words = [left + right + " "]
-            if right.endswith(MARK):
-                words.append(left + right.removesuffix(MARK))
-        if any(tracer.last_rank(word.encode()) == rank for word in words):
-            firing.append((left, right))
-    return firing
+    merges = model.units.merge_pairs()
+    return [merges[rank] for rank in Tracer(merge_table(model)).firing_merges()]
 
 
-def as_units(symbols: list[str], model: Model) -> list[str]:
-    """As `apply` writes them: `lo` is `lo@@`, and `low</w>` is `low`.
-
-    `lo@@</w>` stays as it is, or two symbols would be one unit.
-    """
-    if not isinstance(model.scheme.notation, Separators):
-        return symbols
-    separator = _separator(model)
-    kept, cut = separator + MARK, -len(MARK)
-    return [
-        symbol + separator
-        if not symbol.endswith(MARK) or symbol == MARK
-        else symbol
-        if symbol.endswith(kept) and symbol != kept
-        else symbol[:cut]
-        for symbol in symbols
-    ]
+def refuse_idle_merges(model: Model, firing: list[Merge], program: str) -> None:
+    """A program that knows units and not merges would write the units of these merges."""
+    for left, right in sorted(set(model.units.merge_pairs()).difference(firing)):
+        raise BpeError(
+            f"{program} cannot express {quoted(f'{left} {right}')}, a merge that never applies"
+        )
 
 
-def as_symbols(units: list[str], model: Model) -> list[str]:
-    """The inverse of `as_units`."""
-    if not isinstance(model.scheme.notation, Separators):
-        return units
-    separator = _separator(model)
-    return [
-        unit.removesuffix(separator)
-        if unit.endswith(separator) and unit != separator
-        else unit
-        if unit.endswith(separator + MARK)
-        else unit + MARK
-        for unit in units
-    ]
-
-
-def _separator(model: Model) -> str:
-    if not model.separator:
-        raise OptionError("separator", "is empty, so units that end a word look like the others")
-    return model.separator
+def refuse_glossary(model: Model, program: str) -> None:
+    """Terms that are stored in the table are units like any other, and so are not refused."""
+    if any(model.given_glossary):
+        option = "glossaries" if model.given_glossary.patterns else "glossary_file"
+        raise OptionError(option, f"is something that {program} cannot express")

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 
-from bpe_cli.errors import BpeError, TextError
+from bpe_cli.errors import BpeError
 from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import table_of
 from bpe_cli.kernels.count.frequency_list import FrequencyList
-from bpe_cli.kernels.formats.records import CSV_ADVICE, VocabularyParser
+from bpe_cli.kernels.formats.codes_lines import CSV_ADVICE, VocabularyParser
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.inputs import Input
 from bpe_cli.streams.workers import map_in_order, run_in_order
 
+JUDGED_BYTES = 1 << 16  # of a file, however they arrive
 LINES_PER_TASK = 1 << 12
 
 
@@ -20,11 +21,21 @@ def read_units(
 ) -> WordTable:
     """The units whose lines reach the threshold, with their counts added up. Never empty."""
     parser = VocabularyParser(threshold, is_filter)
-    for block in read_blocks(sources, inner_boms=True):
-        with block.locating_errors():
-            if block.line_in_input == 1:
-                _refuse_csv(block.text.read())
-            parser.parse(block.text, block.bytes_before)
+    for source in sources:
+        opening = b""
+        try:
+            for block in read_blocks([source], inner_boms=True):
+                if len(opening) < JUDGED_BYTES:
+                    opening += block.text.read()[: JUDGED_BYTES - len(opening)]
+                with block.locating_errors():
+                    parser.parse(block.text, block.bytes_before)
+        except BpeError:
+            _refuse_yaml(opening, source.name)
+            raise
+        _refuse_yaml(opening, source.name)
+        whole_lines = opening if len(opening) < JUDGED_BYTES else opening.rpartition(b"\n")[0]
+        if is_csv(whole_lines.decode(errors="replace")):
+            raise BpeError(f"{source.name}, line 1: {CSV_ADVICE}")
     if not parser.units:
         names = ", ".join(source.name for source in sources)
         if threshold is None:
@@ -34,10 +45,19 @@ def read_units(
     return units
 
 
-def _refuse_csv(text: bytes) -> None:
+def is_csv(text: str) -> bool:
     """`low,5` would pass as a unit without a count. The first line may be a heading."""
-    if re.fullmatch(rb'(?:[^ \t\r\n]+[\r\n]+)??(?:[^ \t\r\n]+[,;]"?\d+"?(?:[\r\n]+|$))++', text):
-        raise TextError(CSV_ADVICE)
+    line, row = r"[^ \t\r\n]+", r'[^ \t\r\n]+[,;]"?[0-9]+"?'
+    return bool(re.fullmatch(rf"(?:{line}[\r\n]+)??(?:{row}(?:[\r\n]+|$))++", text))
+
+
+def _refuse_yaml(opening: bytes, name: str) -> None:
+    """Its ids would pass as counts. Marian's controls and ascending numbers give it away."""
+    if re.match(rb"[^\n]*: 0\s+[^\n]*: 1\s", opening.removeprefix(b"---").lstrip()):
+        raise BpeError(
+            f"{name}: this is Marian's YAML, which has ids and not counts; it is for --ids, and "
+            "`bpe vocab` makes a vocabulary"
+        )
 
 
 def read_entries(sources: Sequence[Input]) -> list[tuple[str, int]]:

@@ -4,43 +4,43 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from bpe_cli.errors import TextError, same_record
 from bpe_cli.jobs.runner import BlockWorker, Job, Text, process_blocks
+from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import WordCounter, add_counts, add_known
+from bpe_cli.kernels.count.frequency_list import FrequencyList
 from bpe_cli.kernels.count.unit_counter import UnitCounter
-from bpe_cli.kernels.formats.records import parse_word_counts
-from bpe_cli.kernels.scan.scanner import Scanner
+from bpe_cli.kernels.formats.codes_lines import parse_word_counts
+from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.workers import map_in_order, run_in_order
 
 if TYPE_CHECKING:  # `vocab` starts sooner without the encoders
-    from bpe_cli.model.segmentation import Segmentation
+    from bpe_cli.pipeline.segmentation import Segmentation
 
 ALL_WORKERS_BYTES = 192 << 20
 LEAST_WORKER_BYTES = 4 << 20
 TASK_BYTES = 1 << 19
 
 
-def count_words(text: Text, scanner: Scanner, job: Job, unexpected_mark: str = "") -> WordList:
-    return count_words_and_lines(text, [scanner], job, unexpected_mark)[0][0]
+def count_words(text: Text, finder: WordFinder, job: Job, unexpected_mark: str = "") -> WordList:
+    return count_words_and_lines(text, [finder], job, unexpected_mark)[0][0]
 
 
 def count_words_and_lines(
-    text: Text, scanners: Sequence[Scanner], job: Job, unexpected_mark: str = ""
+    text: Text, finders: Sequence[WordFinder], job: Job, unexpected_mark: str = ""
 ) -> tuple[list[WordList], int]:
-    """The words that each scanner finds, in one reading, and the number of lines."""
-    tallies = [_Tally(job.workers) for _ in scanners]
+    """The words that each finder finds, in one reading, and the number of lines."""
+    tallies = [_Tally(job.workers) for _ in finders]
 
     def new_worker() -> BlockWorker:
-        counters = [WordCounter(scanner) for scanner in scanners]
+        counters = [_new_counter(finder, text.is_counts) for finder in finders]
         own_tables = [tally.new_table() for tally in tallies]
 
         def work(block: Block) -> None:
             for counter, own_table in zip(counters, own_tables, strict=True):
-                if text.is_counts:
-                    parse_word_counts(block.text, block.bytes_before, own_table())
-                else:
-                    counter.count(block.text, block.bytes_before, own_table())
+                counter(block.text, block.bytes_before, own_table())
 
         return work
 
@@ -48,11 +48,33 @@ def count_words_and_lines(
     return [tally.listed() for tally in tallies], lines
 
 
+def _new_counter(finder: WordFinder, is_counts: bool) -> Callable[[Buffer, int, WordTable], None]:
+    counter = WordCounter(finder.scanner, finder.has_added_tokens)
+    if (normalizing := finder.normalizing()) is None:
+        return parse_word_counts if is_counts else counter.count
+
+    def count(block: Buffer, offset: int, counts: WordTable) -> None:
+        if is_counts:  # normalising can split a word, so each becomes text that has its count
+            parse_word_counts(block, offset, listed := WordTable())
+            for word, times in FrequencyList(listed).entries():
+                counter.count(normalizing.rewrite(Buffer(word.encode())), offset, counts, times)
+            return
+        text = normalizing.rewrite(block)
+        try:
+            counter.count(text, offset, counts)
+        except TextError as error:
+            end = finder.scanner.record_end
+            error.offset = same_record(error.offset, text.read(), block.read(), end)
+            raise
+
+    return count
+
+
 def count_units(
     words: WordList, segmentation: "Segmentation", workers: int, *, skip_protected: bool = False
 ) -> WordTable:
     """What counting the segmented text would give, perhaps without glossary matches."""
-    tally = _Tally(workers)
+    tally, segmentation = _Tally(workers), segmentation.writing_units()
 
     def new_worker() -> Callable[[tuple[int, int]], None]:
         counter, own_table = UnitCounter(segmentation.chain(), skip_protected), tally.new_table()

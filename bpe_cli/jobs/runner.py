@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.records import BlockWorker as BlockWorker
 from bpe_cli.jobs.records import on_columns, on_documents_as_lines, on_field
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD
 from bpe_cli.kernels.scan.lines import END, LONGEST_LINE
+from bpe_cli.model.parts import SPACE_MARK
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
 from bpe_cli.streams.documents.reading import read_fields, read_wholes
@@ -114,7 +114,7 @@ def process_blocks(
         nonlocal records
         records += block.lines if block.ends_record else 0
         if unexpected_mark and _looks_segmented(block, unexpected_mark):
-            place = "start with" if unexpected_mark == START_OF_WORD else "end in"
+            place = "start with" if unexpected_mark == SPACE_MARK else "end in"
             job.reporter.warn(
                 f"the text seems segmented already: many words {place} {unexpected_mark!r}"
             )
@@ -169,7 +169,7 @@ def run_blocks(
 def _looks_segmented(block: Block, mark: str) -> bool:
     with block.text.view(0, min(block.text.size, SAMPLE_BYTES)) as view:
         sample = b" " + bytes(view)
-    if mark == START_OF_WORD:
+    if mark == SPACE_MARK:
         starts = sum(sample.count(gap + mark.encode()) for gap in (b" ", b"\n"))
         return starts > 1 and starts >= SEGMENTED_SHARE * sample.count(b" ")
     ending = mark.encode() + b" "

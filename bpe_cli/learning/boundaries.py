@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import regex
 
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD
 from bpe_cli.kernels.learn.first_pairs import rule_out, symbol_names
 from bpe_cli.kernels.learn.pairs import PairIndex
+from bpe_cli.model.parts import SPACE_MARK
 
 # A character's kind is one of these, or else the script of a letter.
 APART, LEADING, JOINER, MARK, DIGIT, OTHER, ANY_LETTER = range(7)
@@ -15,7 +15,7 @@ FIRST_SCRIPT = 7
 
 KINDS = {
     APART: "[ \t]",  # a literal ▁ is spelled as a space, and a file of counts can hold a tab
-    LEADING: START_OF_WORD,
+    LEADING: SPACE_MARK,
     JOINER: "[\u200c\u200d]",
     MARK: r"\p{M}",
     DIGIT: r"\p{N}",

@@ -4,28 +4,26 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from bpe_cli.errors import BpeError, quoted
-from bpe_cli.kernels.encode.inventory import BASIC_CHARACTERS, FIRST_ENTRIES, term_problem
+from bpe_cli.formats.codes import with_entries
+from bpe_cli.kernels.formats.raw_entries import FIRST_ENTRIES, term_problem
 from bpe_cli.kernels.learn.first_pairs import symbol_counts, symbol_names
 from bpe_cli.kernels.learn.pairs import PairIndex
-from bpe_cli.model.codes import Codes
+from bpe_cli.model.model import Model
 
 if TYPE_CHECKING:
     from bpe_cli.kernels.learn.parity import ParityChooser
 
 
-def with_terms(codes: Codes, terms: Sequence[str]) -> Codes:
+def with_terms(model: Model, terms: Sequence[str]) -> Model:
     """Append the terms that are new. Codes without entries get the fixed ones around them."""
-    if codes.inventory is None:
-        before, after = FIRST_ENTRIES, [f"char {basic}".encode() for basic in BASIC_CHARACTERS]
-        units, old_terms = codes.appending(FIRST_ENTRIES).units(), set()
-    else:
-        before, after, units, old_terms = [], [], codes.units(), set(codes.inventory.terms())
+    after = [] if model.units else [f"char {basic}".encode() for basic in model.fixed_units]
+    model = model if model.units else with_entries(model, FIRST_ENTRIES)
+    old_terms, taken = set(model.glossary.terms), {name for name, _, _ in model.units.rows()}
     new_terms = [term for term in dict.fromkeys(terms) if term not in old_terms]
-    taken = set(units)
     for term in new_terms:
         if problem := "it is another unit already" if term in taken else term_problem(term):
             raise BpeError(f"the term {quoted(term)} cannot be stored in raw codes: {problem}")
-    return codes.appending([*before, *(b"term " + term.encode() for term in new_terms), *after])
+    return with_entries(model, [*(b"term " + term.encode() for term in new_terms), *after])
 
 
 class Characters:
@@ -33,11 +31,11 @@ class Characters:
     merge saves one unit for each occurrence, so they go in the order of those savings."""
 
     def __init__(
-        self, index: PairIndex, known: Codes, least_count: int, parity: "ParityChooser | None"
+        self, index: PairIndex, known: Model, least_count: int, parity: "ParityChooser | None"
     ) -> None:
         """With `parity`, an id also shortens the development texts that hold its character."""
         names = symbol_names(index)
-        listed = {" ", "\t", *known.units()}
+        listed = {" ", "\t", *(name for name, _, _ in known.units.rows())}
         languages = 1 if parity is None else parity.count
         parts = [
             [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bpe_cli.errors import OptionError
-from bpe_cli.formats.codes import codes_file
+from bpe_cli.formats.models import model_file
 from bpe_cli.jobs.runner import Job
 from bpe_cli.learning.recipe import LearnOptions, load_recipe
 from bpe_cli.learning.trainer import learn, learn_jointly
@@ -28,13 +28,13 @@ def learn_to_files(
     files = FileSet()
     recipe = load_recipe(sources, options, files, job.reporter)
     with files.outputs(*([] if codes_path is None else [codes_path]), *vocabulary_paths) as outputs:
-        codes, vocabularies = (
+        model, vocabularies = (
             learn_jointly(recipe, job) if vocabulary_paths else (learn(recipe, job), [])
         )
         if codes_path is not None:
-            outputs[0].write(codes_file(codes))
+            outputs[0].write(model_file(model))
         for vocabulary, output in zip(vocabularies, outputs[codes_path is not None :], strict=True):
             from bpe_cli.formats.vocabulary import write_vocabulary
 
             write_vocabulary(vocabulary, output.write, job.workers)
-    return recipe.start._replace(codes=codes)
+    return model

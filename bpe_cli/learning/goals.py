@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from bpe_cli.errors import BpeError
 from bpe_cli.learning.sequence import MergeSequence
-from bpe_cli.model.codes import Codes
+from bpe_cli.model.model import Model
 from bpe_cli.reporter import Reporter
 
 MOST_MERGES = 16_000_000  # so that codes in two spellings stay within what a MergeTable holds
@@ -16,7 +16,7 @@ CAREFUL_STEPS = 10  # after these, the steps towards a size double
 
 def merge_symbols(
     sequence: MergeSequence, symbols: int, with_characters: bool, reporter: Reporter
-) -> Codes:
+) -> Model:
     wanted = symbols
     if with_characters:
         characters = sequence.alphabet_size
@@ -35,10 +35,10 @@ def merge_symbols(
             f"learned {done} of {wanted} merges, since no other pair reaches a frequency of "
             f"{sequence.min_frequency}. The codes are complete and ready to use."
         )
-    return sequence.codes()
+    return sequence.model()
 
 
-def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Reporter) -> Codes:
+def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Reporter) -> Model:
     """For codes that list their units, and have `fixed` of them already."""
     if size < fixed:
         raise BpeError(
@@ -51,7 +51,7 @@ def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Repor
             advance(min(len(sequence.entries), wanted) - before)
             if not merges:
                 break
-    codes = sequence.codes(wanted)
+    codes = sequence.model(wanted)
     kept = sum(entry.startswith(b"merge") for entry in sequence.entries[:wanted])
     reporter.merged(0, sequence.merges[:kept])
     if len(sequence.entries) < size - fixed:
@@ -66,16 +66,16 @@ def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Repor
 def merge_to_size(
     sequence: MergeSequence,
     size: int,
-    units_of: Callable[[Codes], int],
+    units_of: Callable[[Model], int],
     slope: int,
     reporter: Reporter,
-) -> Codes:
+) -> Model:
     """The codes that give the most distinct units, up to `size`.
 
     Units are counted by really segmenting the words, so this holds for any scheme and options.
     `slope` is the most units that one merge can add.
     """
-    curve = _Curve(lambda merges: units_of(sequence.codes(merges)), size, slope)
+    curve = _Curve(lambda merges: units_of(sequence.model(merges)), size, slope)
     learned, units = 0, curve.measure(0)
     with reporter.progress("merging", size, "unit") as advance:
         advance(min(units, size))
@@ -100,7 +100,7 @@ def merge_to_size(
             f"{curve.sizes[curve.best]}, the most below that, and are complete and ready to use."
         )
     reporter.merged(0, sequence.merges[: curve.best])
-    return sequence.codes(curve.best)
+    return sequence.model(curve.best)
 
 
 class _Curve:

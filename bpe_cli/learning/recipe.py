@@ -4,14 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bpe_cli.errors import OptionError, UsageError
-from bpe_cli.formats.codes import read_codes
+from bpe_cli.formats.codes import lists_units
 from bpe_cli.jobs.runner import Text
 from bpe_cli.learning.transliteration import Transliteration, iso_9, read_transliteration
-from bpe_cli.model.codes import Codes
 from bpe_cli.model.model import Model
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
-from bpe_cli.model.schemes import CHARS, scheme_named
-from bpe_cli.options import ModelOptions, given_options, load_glossary, load_model
+from bpe_cli.model.parts import DEFAULT_SEPARATOR
+from bpe_cli.model.schemes import DEFAULT, preset
+from bpe_cli.options import (
+    ModelOptions,
+    given_options,
+    load_codes,
+    load_glossary,
+    load_model,
+    refuse_unsupported,
+)
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
@@ -74,29 +80,29 @@ def load_recipe(
 
 
 def _load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Model:
-    known = Codes(scheme_named(options.scheme or CHARS.name))
+    known = preset(options.scheme or DEFAULT.scheme)
     if options.continue_from is not None:
-        known = read_codes(source := files.input(options.continue_from))
-        if options.scheme not in (None, known.scheme.name):
-            raise OptionError(
-                "scheme", f"is not needed: {source.name} has the scheme {known.scheme.name}"
-            )
-    shared = {
-        name: getattr(options, name) for name in options._fields if name in ModelOptions._fields
-    }
+        known = load_codes(options.continue_from, ModelOptions(), files, reporter)
+        if options.scheme not in (None, known.scheme):
+            raise OptionError("scheme", f"is not needed: the model has the scheme {known.scheme}")
+    if known.origin is not None:
+        raise OptionError("continue_from", "takes only codes")
+    given = given_options(options)
+    shared = {name: getattr(options, name) for name in given & {*ModelOptions._fields}}
     model_options = ModelOptions(known, **shared)
-    stored = {"glossary_file"} if known.scheme.lists_units else set()
-    known.scheme.refuse_unsupported(given_options(options) - stored)
-    if known.scheme.lists_units:
-        from bpe_cli.learning.entries import with_terms
+    if options.split_digits and not known.learning.by_script:
+        raise OptionError("split_digits", f"does not go with the {known.scheme} scheme")
+    if not lists_units(known):
+        refuse_unsupported(known, given)
+        return load_model(model_options, files, reporter)
+    from bpe_cli.learning.entries import with_terms
 
-        if known.inventory is None:
-            known = known._replace(split_digits=options.split_digits)
-        elif options.split_digits and not known.split_digits:
-            raise OptionError("split_digits", "cannot be added to codes that were learned without")
-        known = with_terms(known, load_glossary(model_options, files, reporter).terms)
-        model_options = ModelOptions(known)
-    return load_model(model_options, files, reporter)
+    refuse_unsupported(known, given - {"glossary_file"})  # whose terms are stored
+    if options.split_digits and known.units and not known.learning.split_digits:
+        raise OptionError("split_digits", "cannot be added to codes that were learned without")
+    if options.split_digits:
+        known = known._replace(learning=known.learning._replace(split_digits=True))
+    return with_terms(known, load_glossary(model_options, files, reporter).terms)
 
 
 def _check(options: LearnOptions, input_count: int) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from bpe_cli.formats.codes import lists_units, with_entries
 from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.learn.chooser import PairQueue
 from bpe_cli.kernels.learn.corpus import Corpus
@@ -11,7 +12,9 @@ from bpe_cli.kernels.learn.learner import Learner
 from bpe_cli.kernels.learn.pairs import PairIndex
 from bpe_cli.kernels.learn.shard import Packer, Shard
 from bpe_cli.learning.recipe import Recipe
-from bpe_cli.model.codes import Codes
+from bpe_cli.model.model import Model
+from bpe_cli.pipeline.segmentation import merge_table
+from bpe_cli.pipeline.spelling import compile_alphabet
 from bpe_cli.streams.workers import interruptibly, map_in_order, run_in_order
 
 if TYPE_CHECKING:
@@ -41,21 +44,23 @@ class MergeSequence:
     ) -> None:
         """One occurrence of a word counts `occurrence`. Only parity has several languages."""
         self.merges: list[tuple[bytes, int]] = []  # each as `left right` and its frequency
-        self.entries: list[bytes] = []  # the same and the characters, for an inventory
+        self.entries: list[
+            bytes
+        ] = []  # the same and the characters, for codes that list their units
         self.min_frequency = max(recipe.options.min_frequency, 1)
         self._occurrence = occurrence
         self._workers = workers
-        self._known = known = recipe.start.codes
+        self._known = known = recipe.start
         self._transliteration = letters = recipe.transliteration
-        self._table = known.table()
+        self._table = merge_table(known)
         self._development_units = [text.units for text in developments]
         self._corpus = Corpus()
         self._learner: Learner | None = None
         self._characters: Characters | None = None
 
-        alphabet = known.scheme.alphabet(letters.respelling if letters else {})
-        start = self._table if known.lines else None
-        self._new_packer = partial(Packer, alphabet, start, known.scheme.ties_to_first)
+        alphabet = compile_alphabet(known, letters.respelling if letters else {})
+        start = self._table if known.units.merge_count else None
+        self._new_packer = partial(Packer, alphabet, start, known.learning.ties_to_first)
         self._pack(languages, 0)
         # How many distinct symbols the words start as.
         self.alphabet_size = len(self._corpus.symbols()) if recipe.options.total_symbols else 0
@@ -68,14 +73,15 @@ class MergeSequence:
         self.merges += merges
         return merges
 
-    def codes(self, count: int | None = None) -> Codes:
-        """The known codes, and the first `count` new merges or entries, or all of them."""
-        if self._known.inventory is not None:
-            return self._known.appending(self.entries[:count])
+    def model(self, count: int | None = None) -> Model:
+        """Return the known model with the first `count` new merges or entries, or all of them."""
+        if lists_units(self._known):
+            return with_entries(self._known, self.entries[:count])
         lines = [line for line, _ in self.merges[:count]]
         if self._transliteration:
-            lines = self._transliteration.both_spellings(lines, self._known.lines.split(b"\n"))
-        return self._known._replace(lines=self._known.lines + b"\n".join([*lines, b""]))
+            known_lines = self._known.units.merge_lines().split(b"\n")
+            lines = self._transliteration.both_spellings(lines, known_lines)
+        return self._known.with_merges(b"\n".join([*lines, b""]))
 
     def _pack(self, parts: Sequence[WordList], first_part: int) -> None:
         shard_count = min(self._workers, MOST_SHARDS)
@@ -110,20 +116,20 @@ class MergeSequence:
         languages = len(self._development_units)
         # With parity even the rarest pair may be merged, because another language chose it.
         least_indexed = 1 if languages else least_count
-        index = PairIndex(self._corpus, self._table.namer(), least_indexed)
-        new_queue = partial(PairQueue, index, least_count, self._known.scheme.ties_to_first)
+        index = PairIndex(self._corpus, self._table.name_of, least_indexed)
+        new_queue = partial(PairQueue, index, least_count, self._known.learning.ties_to_first)
         parity = None
         if languages:
             from bpe_cli.kernels.learn.parity import ParityChooser
 
             queues = [new_queue() for _ in range(languages)]
             parity = ParityChooser(index, queues, self._development_units)
-        if self._known.inventory is not None:
+        if lists_units(self._known):
             from bpe_cli.learning.boundaries import keep_boundaries  # imports regex, which is slow
             from bpe_cli.learning.entries import Characters
 
             self._characters = Characters(index, self._known, least_count, parity)
-            keep_boundaries(index, self._known.split_digits)
+            keep_boundaries(index, self._known.learning.split_digits)
         shards = self._corpus.plan_positions(least_indexed)
         map_in_order(self._corpus.list_positions, shards, self._workers)
         self._corpus.forget_shards()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bpe_cli.errors import BpeError, TextError
+from bpe_cli.formats.codes import lists_units
 from bpe_cli.jobs.counts import count_units, count_words, count_words_and_lines
 from bpe_cli.jobs.runner import Job, Text
 from bpe_cli.kernels.base.table import WordList
@@ -11,38 +12,38 @@ from bpe_cli.learning.goals import merge_symbols, merge_to_ids, merge_to_size
 from bpe_cli.learning.recipe import DEFAULT_SYMBOLS, Recipe
 from bpe_cli.learning.sequence import Development, MergeSequence
 from bpe_cli.learning.weights import weigh
-from bpe_cli.model.codes import Codes
 from bpe_cli.model.model import Model
-from bpe_cli.model.schemes import PAPER
-from bpe_cli.model.segmentation import Segmentation
+from bpe_cli.model.parts import Marking
+from bpe_cli.pipeline.segmentation import Segmentation
+from bpe_cli.pipeline.words import WordFinder
 
 
-def learn(recipe: Recipe, job: Job) -> Codes:
+def learn(recipe: Recipe, job: Job) -> Model:
     are_weighed = recipe.options.temperature != 1 or recipe.options.parity
     texts = recipe.text.each_input() if are_weighed else [recipe.text]
     counts = [_count(text, recipe.start, job) for text in texts]
     sequence = _start(counts, recipe, job)
-    if recipe.options.vocab_size is None or recipe.start.scheme.lists_units:
+    if recipe.options.vocab_size is None or lists_units(recipe.start):
         counts.clear()  # not needed again, and the learner can use their memory
     return _reach_goal(sequence, counts, recipe, job)
 
 
-def learn_jointly(recipe: Recipe, job: Job) -> tuple[Codes, Sequence[WordList]]:
+def learn_jointly(recipe: Recipe, job: Job) -> tuple[Model, Sequence[WordList]]:
     """The codes, and the vocabulary of each input when segmented with them."""
     counts = [_count(text, recipe.start, job) for text in recipe.text.each_input()]
-    codes = _reach_goal(_start(counts, recipe, job), counts, recipe, job)
-    segmentation = Segmentation.of(recipe.start._replace(codes=codes))
+    model = _reach_goal(_start(counts, recipe, job), counts, recipe, job)
+    segmentation = Segmentation.of(model)
     vocabularies = []
     for source, words in zip(recipe.text.inputs, counts, strict=True):
         try:
             vocabularies.append(count_units(words, segmentation, job.workers))
         except TextError as error:
             raise BpeError(f"{source.name}: {error}") from None
-    return codes, vocabularies
+    return model, vocabularies
 
 
 def _count(text: Text, model: Model, job: Job) -> WordList:
-    words = count_words(text, model.scanner(), job, model.unexpected_mark)
+    words = count_words(text, WordFinder.of(model), job, model.unexpected_mark)
     if not words:
         raise BpeError(
             f"{text.name}: there are no words to learn from; did an earlier command fail?"
@@ -72,7 +73,7 @@ def _start(counts: Sequence[WordList], recipe: Recipe, job: Job) -> MergeSequenc
 def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordList]:
     counts, lengths = [], []
     for text in texts.each_input():
-        (words,), lines = count_words_and_lines(text, [model.scanner()], job)
+        (words,), lines = count_words_and_lines(text, [WordFinder.of(model)], job)
         if not words:
             raise BpeError(f"{text.name}: the development text has no words")
         counts.append(words)
@@ -87,19 +88,19 @@ def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordList]:
 
 def _reach_goal(
     sequence: MergeSequence, counts: Sequence[WordList], recipe: Recipe, job: Job
-) -> Codes:
+) -> Model:
     options, model = recipe.options, recipe.start
     if options.vocab_size is None:
         symbols = DEFAULT_SYMBOLS if options.symbols is None else options.symbols
         return merge_symbols(sequence, symbols, options.total_symbols, job.reporter)
-    if model.codes.inventory is not None:
-        return merge_to_ids(sequence, options.vocab_size, len(model.codes.inventory), job.reporter)
+    if lists_units(model):
+        return merge_to_ids(sequence, options.vocab_size, len(model.units), job.reporter)
     words, _ = weigh(counts)
 
-    def units_of(codes: Codes) -> int:
-        return len(count_units(words, Segmentation.of(model._replace(codes=codes)), job.workers))
+    def units_of(learned: Model) -> int:
+        return len(count_units(words, Segmentation.of(learned), job.workers))
 
     # A symbol can be two units, `ab@@` and `ab`, and a merge can have two spellings.
-    slope = 2 if model.scheme is PAPER or any(model.glossary) else 1
+    slope = 2 if model.alphabet.marking is Marking.END_ALONE or any(model.glossary) else 1
     slope *= 2 if recipe.transliteration else 1
     return merge_to_size(sequence, options.vocab_size, units_of, slope, job.reporter)

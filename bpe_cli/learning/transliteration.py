@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from bpe_cli.errors import BpeError, quoted
-from bpe_cli.kernels.encode.alphabet import END_OF_WORD
+from bpe_cli.model.parts import END_OF_WORD
 from bpe_cli.streams.blocks import read_lines
 from bpe_cli.streams.inputs import Input
 

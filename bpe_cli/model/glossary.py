@@ -1,71 +1,10 @@
 """Glossaries: the parts of words that are never split or merged."""
 
-import itertools
-import re
-from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from bpe_cli.errors import UsageError, quoted
-from bpe_cli.kernels.scan.scanner import Scanner
-
-if TYPE_CHECKING:
-    from bpe_cli.model.segmentation import NewCutter
-
-METACHARACTERS = frozenset(r".^$*+?{}[]\|()")
-OPTIONAL_PART = r"[|[?*]|\{\d*,?\d*\}"  # without one, a match holds every character of the pattern
-ESCAPE_OR_LONE_BRACE = r"(\\[pPN]\{[^}]*\}|\\.)|\{(?!\d*,?\d*\})"
+from typing import NamedTuple
 
 
 class Glossary(NamedTuple):
-    """Regular expressions in order, and then literal terms, longest match first."""
+    """The regular expressions apply in order, and then the literal terms, longest match first."""
 
     patterns: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
-
-    def check(self, scanner: Scanner) -> None:
-        for pattern in self.patterns:
-            if not (scanner.is_within_word(pattern) or re.search(OPTIONAL_PART, pattern)):
-                raise UsageError(
-                    f"the glossary {quoted(pattern)} holds whitespace, so it could never match: "
-                    "glossaries are matched inside words"
-                )
-            if not METACHARACTERS.isdisjoint(pattern):
-                _compile(pattern)
-
-    def cutters(self) -> list["NewCutter"]:
-        cutters: list[NewCutter] = []
-        # Most patterns are plain strings, which a kernel matches all at once and without the GIL.
-        for are_literal, group in itertools.groupby(self.patterns, METACHARACTERS.isdisjoint):
-            if are_literal:
-                cutters.append(_term_cutter(list(group), in_order=True))
-            else:
-                cutters.extend(map(_pattern_cutter, group))
-        if self.terms:
-            cutters.append(_term_cutter(self.terms, in_order=False))
-        return cutters
-
-
-def _term_cutter(terms: Sequence[str], in_order: bool) -> "NewCutter":
-    from bpe_cli.kernels.split.terms import TermCutter, Terms
-
-    return partial(TermCutter, Terms([term.encode() for term in terms], in_order))
-
-
-def _pattern_cutter(pattern: str) -> "NewCutter":
-    from bpe_cli.kernels.split.patterns import PatternCutter
-
-    return partial(PatternCutter, _compile(pattern))
-
-
-def _compile(pattern: str) -> Any:
-    import regex  # slow to import
-
-    # `regex` would read braces such as {e} as fuzzy matching. To `re`, they are literal.
-    literal_braces = re.sub(ESCAPE_OR_LONE_BRACE, lambda found: found[1] or r"\{", pattern)
-    try:
-        return regex.compile(literal_braces)
-    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
-        raise UsageError(
-            f"the glossary {quoted(pattern)} is no regular expression: {error}"
-        ) from None

@@ -3,41 +3,102 @@
 from typing import NamedTuple
 
 from bpe_cli.kernels.base.table import WordTable
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD
-from bpe_cli.kernels.scan.scanner import Scanner
-from bpe_cli.model.codes import Codes
+from bpe_cli.kernels.units.table import BASIC_CHARACTERS, Kind, UnitTable
+from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.glossary import Glossary
-from bpe_cli.model.notations import DEFAULT_SEPARATOR
-from bpe_cli.model.numbering import Numbering
-from bpe_cli.model.schemes import Scheme
+from bpe_cli.model.normalizers import Normalizer
+from bpe_cli.model.parts import (
+    SPACE_MARK,
+    Alphabet,
+    Controls,
+    Learning,
+    Marking,
+    Merging,
+    Notation,
+    Origin,
+    Splitter,
+    byte_spelling,
+)
 
 
 class Model(NamedTuple):
-    """Immutable, and can be pickled. `Segmentation.of` compiles it into something that runs."""
+    """It is immutable, and can be pickled. Text goes through its parts from top to bottom."""
 
-    codes: Codes
-    separator: str = DEFAULT_SEPARATOR
+    scheme: str  # its name in messages and headers
+    splitter: Splitter
+    alphabet: Alphabet
+    notation: Notation = Notation()
+    normalizer: Normalizer = ()
+    added_tokens: tuple[AddedToken, ...] = ()
+    units: UnitTable = UnitTable()
+    merging: Merging = Merging()
+    learning: Learning = Learning()
+    controls: Controls = Controls()
+    ids_from: str | None = None  # what gave the units their ids, if they have any; for messages
+    origin: Origin | None = None  # if the model is a published one
+
+    # The user's options set the rest.
     given_glossary: Glossary = Glossary()
     vocabulary: WordTable | None = None  # the only units that may be written
-    tabs_in_words: bool = False
-    ids: Numbering | None = None  # to write ids in place of units
+    avoided: tuple[str, ...] = ()  # units that are cut smaller, since a toolkit cannot read them
+    allow_special: bool = False
+    assumption: str = ""  # about whose the dictionary is, if the file did not say
 
     @property
-    def scheme(self) -> Scheme:
-        return self.codes.scheme
+    def has_ids(self) -> bool:
+        return self.ids_from is not None
+
+    @property
+    def has_all_units(self) -> bool:
+        """Whether the table holds every unit that can be written. Or else any character is one."""
+        return not self.alphabet.ends_words
 
     @property
     def glossary(self) -> Glossary:
-        """Codes that list their units hold their own terms."""
-        inventory = self.codes.inventory
-        return self.given_glossary if inventory is None else Glossary(terms=inventory.terms())
+        """A table that holds every unit holds the terms too."""
+        if not self.has_all_units:
+            return self.given_glossary
+        terms = (name.replace(SPACE_MARK, " ") for name, _, _ in self.units.rows(Kind.term))
+        return Glossary(terms=tuple(terms))
 
     @property
     def unexpected_mark(self) -> str:
         """What many words would end in, or else start with, if a text were segmented already."""
-        if self.scheme.lists_units:
-            return START_OF_WORD
-        return "" if "separator" in self.scheme.refused_options else self.separator
+        has_marks = self.alphabet.marking in (Marking.WORD_START, Marking.SPACES)
+        return SPACE_MARK if has_marks else self.notation.separator
 
-    def scanner(self) -> Scanner:
-        return self.scheme.scanner(self.tabs_in_words)
+    @property
+    def fixed_units(self) -> list[str]:
+        """The units that even a model without merges has."""
+        if self.alphabet.bytewise:
+            return sorted(byte_spelling().values())
+        return list(BASIC_CHARACTERS if self.alphabet.marking is Marking.WORD_START else "")
+
+    def with_merges(self, lines: bytes) -> "Model":
+        """Add merges after the model's own. Each line is exactly `left right`."""
+        units = self.units.copy() if self.units else UnitTable(len(lines) // 8)
+        units.add((name, -1) for name in self.fixed_units if not self.units)
+        units.add_merge_lines(lines)
+        return self._replace(units=units)
+
+    def first(self, merges: int) -> "Model":
+        """Keep that many merges, or all for -1. A published model keeps all its ids."""
+        if not 0 <= merges <= self.units.merge_count:
+            return self
+        fixed = max(map(self.units.index, self.fixed_units), default=0)
+        units = self.units.first(merges, len(self.units) if self.origin else fixed)
+        is_whole = self.merging.whole_pieces and merges == self.units.merge_count
+        return self._replace(units=units, merging=self.merging._replace(whole_pieces=is_whole))
+
+    def first_ids(self, ids: int) -> "Model":
+        """Keep as many merges as leave so many ids, or at least the units that are fixed."""
+        units = self.units
+        if self.origin is not None:
+            return self.first(max(units.merge_count - max(units.id_limit() - ids, 0), 0))
+        ids = min(max(ids, *map(units.index, self.fixed_units)), len(units))
+        return self._replace(units=units.first(units.merges_within(ids), ids))
+
+    def control_unit(self, number: int | None) -> int:
+        """Return the unit of the control with this id, or 0."""
+        named = (name for name, own, _ in self.units.rows(Kind.control) if own == number)
+        return self.units.index(next(named, ""), reserved=True)

@@ -1,109 +1,55 @@
-"""The schemes. Each is a preset of parts; one that is in SCHEMES is known to every command."""
-
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+"""The schemes. Each is a model without units, and one that is in SCHEMES is known everywhere."""
 
 from bpe_cli.errors import OptionError
-from bpe_cli.kernels.encode.alphabet import START_OF_WORD, Alphabet
-from bpe_cli.kernels.scan.scanner import Scanner
-from bpe_cli.model.notations import ByteTokens, Marks, Notation, Separators, byte_spelling
-
-if TYPE_CHECKING:
-    from bpe_cli.model.segmentation import NewCutter
-
-
-class Scheme(NamedTuple):
-    name: str
-    header: bytes  # of the codes that are learned
-    versions: tuple[bytes, ...]  # what may follow `#version:`; the first is never another scheme's
-    alphabet: Callable[[Mapping[int, str]], Alphabet]  # given the letters to learn as others
-    notation: Notation
-    refused_options: frozenset[str]
-    scanner: Callable[[bool], Scanner] = Scanner  # given whether tabs are in words
-    splitters: Callable[[], list["NewCutter"]] = list  # the cutters that come before any merging
-    ties_to_first: bool = False  # or else to the greatest pair
-    lists_units: bool = False  # its codes hold an Inventory, and not just merges
-
-    def refuse_unsupported(self, given: set[str]) -> None:
-        for option in sorted(given & self.refused_options):
-            raise OptionError(option, f"does not go with the {self.name} scheme")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return scheme_named, (self.name,)
-
-
-def _chunk_scanner(tabs_in_words: bool) -> Scanner:
-    from bpe_cli.kernels.split.gpt2 import ChunkScanner  # imports regex, which is slow
-
-    return ChunkScanner()
-
-
-def _chunk_splitters() -> list["NewCutter"]:
-    from bpe_cli.kernels.split.gpt2 import ChunkCutter
-
-    return [ChunkCutter]
-
-
-CHARS = Scheme(
-    name="chars",
-    header=b"#version: 0.2\n",
-    versions=(b"0.2.0", b"0.2"),
-    alphabet=partial(Alphabet, glued_mark=True),
-    notation=Separators(),
-    refused_options=frozenset({"split_digits"}),
+from bpe_cli.model import patterns
+from bpe_cli.model.model import Model
+from bpe_cli.model.parts import (
+    DEFAULT_SEPARATOR,
+    Alphabet,
+    Learning,
+    Marking,
+    Notation,
+    Splitter,
 )
+
+CHARS = Model("chars", Splitter(), Alphabet(Marking.END_GLUED), Notation(DEFAULT_SEPARATOR))
 PAPER = CHARS._replace(
-    name="paper",
-    header=b"",
-    versions=(b"0.1", b"0.1.0"),
-    alphabet=partial(Alphabet, lone_mark=True),
-    ties_to_first=True,
+    scheme="paper", alphabet=Alphabet(Marking.END_ALONE), learning=Learning(ties_to_first=True)
 )
-GPT2 = Scheme(
-    name="gpt2",
-    header=b"#version: 0.2 gpt2\n",
-    versions=(b"0.2 gpt2",),
-    alphabet=lambda respelling: Alphabet(byte_spelling(), bytewise=True),
-    notation=ByteTokens(),
-    refused_options=frozenset(
-        {
-            "dict_input",
-            "glossaries",
-            "glossary_file",
-            "separator",
-            "split_digits",
-            "tabs_in_words",
-            "transliterate",
-            "vocabulary",
-        }
-    ),
-    scanner=_chunk_scanner,
-    splitters=_chunk_splitters,
+RAW = Model(
+    "raw",
+    Splitter(),
+    Alphabet(Marking.WORD_START, byte_fallback=True),
+    Notation(strips_prefix=True),
+    learning=Learning(by_script=True),
 )
-RAW = Scheme(
-    name="raw",
-    header=b"#version: 1.0 raw\n",
-    versions=(b"1.0 raw",),
-    # A literal mark is spelled as a space, which no merge holds.
-    alphabet=lambda respelling: Alphabet({ord(START_OF_WORD): " "}, leading_mark=True),
-    notation=Marks(),
-    refused_options=frozenset(
-        {
-            "glossaries",
-            "glossary_file",  # except in learning, which stores the terms
-            "separator",
-            "tabs_in_words",
-            "total_symbols",
-            "transliterate",
-        }
-    ),
-    lists_units=True,
-)
-SCHEMES = {scheme.name: scheme for scheme in (CHARS, RAW, PAPER, GPT2)}
 
 
-def scheme_named(name: str) -> Scheme:
+def byte_level(name: str, pattern: str) -> Model:
+    splitter = Splitter(keeps_spaces=True, splits=(patterns.Split(pattern, keeps_gaps=False),))
+    return Model(name, splitter, Alphabet(Marking.BYTES))
+
+
+GPT2 = byte_level("gpt2", patterns.GPT2)
+CL100K = byte_level("cl100k", patterns.CL100K)
+O200K = byte_level("o200k", patterns.O200K)
+
+DEFAULT = CHARS
+SCHEMES = {model.scheme: model for model in (CHARS, RAW, PAPER, GPT2, CL100K, O200K)}
+
+
+def preset(name: str, pattern: str | None = None, split_digits: bool = False) -> Model:
+    """Return the scheme of this name. One that has a pattern can take another."""
     if name not in SCHEMES:
         raise OptionError("scheme", f"must be one of {', '.join(SCHEMES)}, not {name!r}")
-    return SCHEMES[name]
+    model = SCHEMES[name]
+    if pattern is None and not split_digits:
+        return model
+    if not model.splitter.splits:
+        option = "split_digits" if pattern is None else "pattern"
+        raise OptionError(option, f"does not go with the {name} scheme")
+    (split,) = model.splitter.splits
+    split = split._replace(pattern=split.pattern if pattern is None else pattern)
+    if split_digits:
+        split = split._replace(pattern=patterns.with_single_digits(split.pattern))
+    return model._replace(splitter=model.splitter._replace(splits=(split,)))

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 
 from bpe_cli.errors import BpeError
 from bpe_cli.streams.compression import Compression, compression_by_content
@@ -16,13 +17,22 @@ _CONTROLS = bytes([*range(0x09), *range(0x0E, 0x20)])  # without the whitespace
 _WIDE_ENCODINGS = ["UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE"]
 
 
-def text_reader(source: ReadInto, name: str, promised: Compression | None = None) -> ReadInto:
-    """The text in a source. What its name has `promised` counts if the content does not tell."""
+def text_reader(
+    source: ReadInto, name: str, promised: Compression | None = None, may_be_binary: bytes = b""
+) -> ReadInto:
+    """Read a source's text. What its name has `promised` counts if the content does not tell.
+
+    A source that starts as the pattern `may_be_binary` does need not be text.
+    """
     head, source = _peek(source)
     if compression := compression_by_content(head) or promised:
         if not head:
             raise BpeError(f"{name}: cannot decompress it: the file has zero bytes")
         head, source = _peek(naming_damage(compression.reader(source), name))
+    if may_be_binary:
+        head, source = _peek(source, whole_sample=True)
+        if re.match(may_be_binary, head):
+            return source
     if fault := _fault_in(head[:_SAMPLE_BYTES]):  # `_peek` has then waited for all of the sample
         raise BpeError(f"{name}: {fault}")
     return source if len(head) >= _SAMPLE_BYTES else _judging_later(source, name)
@@ -58,11 +68,13 @@ def _fault_in(sample: bytes) -> str | None:
     return encoding and f"not UTF-8: it looks like {encoding}"
 
 
-def _peek(source: ReadInto) -> tuple[bytes, ReadInto]:
+def _peek(source: ReadInto, whole_sample: bool = False) -> tuple[bytes, ReadInto]:
     """The first bytes, and a source that still has them. In text, it waits for just one line."""
     buffer = bytearray(_HEAD_BYTES)
     head, ended = b"", False
-    while not ended and len(head) < _SAMPLE_BYTES and (b"\n" not in head or _fault_in(head)):
+    while not ended and len(head) < _SAMPLE_BYTES:
+        if b"\n" in head and not (whole_sample or _fault_in(head)):
+            break
         count = source(memoryview(buffer)[len(head) :])
         head, ended = bytes(buffer[: len(head) + count]), not count
     unread = io.BytesIO(head)

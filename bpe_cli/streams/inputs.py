@@ -6,10 +6,10 @@ import io
 import itertools
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Protocol, cast
 
-from bpe_cli.errors import BpeError
+from bpe_cli.errors import BpeError, quoted
 from bpe_cli.streams.compression import SIGNATURE_BYTES, compression_by_content, compression_by_name
 from bpe_cli.streams.content import PARQUET_SIGNATURE, naming_damage, text_reader
 from bpe_cli.streams.files import STANDARD_STREAM, blaming, open_raw
@@ -24,7 +24,7 @@ class Input(Protocol):
     size: int | None  # in bytes of text, if that is known
     status: os.stat_result | None  # of the file behind it, if there is one
 
-    def open(self) -> contextlib.AbstractContextManager[ReadInto]: ...
+    def open(self, may_be_binary: bytes = b"") -> contextlib.AbstractContextManager[ReadInto]: ...
 
 
 class PathInput:
@@ -52,9 +52,9 @@ class PathInput:
             self.drains.add((status.st_dev, status.st_ino))
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[ReadInto]:
+    def open(self, may_be_binary: bytes = b"") -> Iterator[ReadInto]:
         with self._open_source() as source:
-            yield text_reader(source, self.name, compression_by_name(self.path))
+            yield text_reader(source, self.name, compression_by_name(self.path), may_be_binary)
 
     @contextlib.contextmanager
     def open_bytes(self) -> Iterator[ReadInto]:
@@ -96,7 +96,7 @@ class ObjectInput:
             self.status = os.stat(cast(IO[str], source).fileno())
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[ReadInto]:
+    def open(self, may_be_binary: bytes = b"") -> Iterator[ReadInto]:
         chunks = self._chunks()
         waiting = io.BytesIO()
 
@@ -111,7 +111,7 @@ class ObjectInput:
         if self.status is not None:
             descriptor = cast(IO[str], self.source).fileno()
             source = _refusing_to_shrink(source, descriptor, self.status, self.name)
-        yield text_reader(source, self.name)
+        yield text_reader(source, self.name, None, may_be_binary)
 
     def _chunks(self) -> Iterator[bytes]:
         if hasattr(self.source, "read"):
@@ -146,11 +146,19 @@ def _refusing_to_shrink(
 def input_from(source: Source) -> Input:
     if isinstance(source, str | os.PathLike):
         return PathInput(os.fspath(source))
+    if isinstance(source, Mapping):  # such as a Counter, whose keys alone would pass for lines
+        return ObjectInput(itertools.starmap(_count_line, source.items()))
     return ObjectInput(source)
+
+
+def _count_line(word: str, count: int) -> str:
+    if not word or " " in word or "\n" in word or "\r" in word:
+        raise BpeError(f"{quoted(word)} has a count, but is not one word")
+    return f"{word} {count}"
 
 
 def as_sources(given: Source | Iterable[Source]) -> list[Source]:
     """Where several files are expected, one path or open file may stand alone."""
-    if isinstance(given, str | os.PathLike) or hasattr(given, "read"):
+    if isinstance(given, str | os.PathLike | Mapping) or hasattr(given, "read"):
         return [cast(Source, given)]
     return list(given)

@@ -6,24 +6,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import ODD_ALPHABETS, PLAIN_ALPHABETS, merge_lists, texts, texts_and_merges
 
-from bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
-from bpe_cli.model.codes import Codes
-from bpe_cli.model.model import Model
+from bpe_cli.kernels.rewrite.segmenter import Cache
 from bpe_cli.model.schemes import SCHEMES
-from bpe_cli.model.segmentation import Segmentation
+from bpe_cli.pipeline.segmentation import Segmentation
 
 ALPHABETS = PLAIN_ALPHABETS + ODD_ALPHABETS
 
 
 def compiled(merges, scheme="chars"):
     lines = "".join(f"{left} {right}\n" for left, right in merges)
-    return Segmentation.of(Model(Codes(SCHEMES[scheme], lines.encode())))
+    return Segmentation.of(SCHEMES[scheme].with_merges(lines.encode()))
 
 
 def with_dropout(segmentation, text, probability, seed=0, first_line=0, cache=None):
-    chain, rng = segmentation.dropout_chain()
+    rng = segmentation.new_rng()
     rng.start_block(probability, seed, first_line)
-    return Segmenter(segmentation.scanner, chain).segment_text(text, cache)
+    return segmentation.segmenter(rng).segment_text(text, cache)
 
 
 def both_encoders(segmentation, text):

@@ -24,7 +24,7 @@ from bpe_cli.streams.fileset import FileSet
     help="Skip each merge with this probability; for training data.",
 )
 @click.option("--seed", type=int, help="Make dropout repeatable.")
-@options.ids_option("Write ids: those of raw codes, or of this dictionary.")
+@options.ids_option("Write ids: the model's own, or of this dictionary.")
 @options.columns_option
 @options.workers_option
 def command(
@@ -47,4 +47,4 @@ def command(
     text = Text.checked(files.inputs(input_paths), columns, settings["tabs_in_words"])
     model = load_model(ModelOptions(**settings), files, job.reporter)
     with files.outputs(output_path) as (output,):
-        apply(text, output.write, model, job, dropping)
+        apply(text, output.write, model, job, dropping, as_ids=settings["ids"] is not None)

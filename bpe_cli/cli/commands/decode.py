@@ -16,7 +16,7 @@ from bpe_cli.streams.fileset import FileSet
 @options.input_option
 @options.output_option
 @click.option("-c", "--codes", type=options.PATH, help="The codes that made the units.")
-@options.ids_option("Read ids: those of raw codes, or of this dictionary.")
+@options.ids_option("Read ids: the model's own, or of this dictionary.")
 @options.notation_options
 @options.columns_option
 @options.workers_option
@@ -38,4 +38,4 @@ def command(
     text = Text.checked(files.inputs(input_paths), columns, settings["tabs_in_words"])
     model = load_model(ModelOptions(**settings), files, job.reporter)
     with files.outputs(output_path) as (output,):
-        decode(text, output.write, model, job)
+        decode(text, output.write, model, job, reads_ids=settings["ids"] is not None)

@@ -1,5 +1,6 @@
 """`bpe export`"""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -8,23 +9,25 @@ from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.cli.console import Console
 from bpe_cli.errors import OptionError
-from bpe_cli.exports.fastbpe import fastbpe_codes
-from bpe_cli.exports.huggingface import huggingface_tokenizer, transformers_folder
-from bpe_cli.exports.sentencepiece import sentencepiece_model
-from bpe_cli.exports.toolkits import TOOLKITS, toolkit_vocabulary
-from bpe_cli.formats.dictionaries import read_dictionary
+from bpe_cli.formats.codes import fastbpe_codes
+from bpe_cli.formats.dictionaries.reader import read_dictionary
+from bpe_cli.formats.dictionaries.writer import TOOLKITS, toolkit_vocabulary
+from bpe_cli.formats.huggingface.writer import huggingface_tokenizer, transformers_folder
+from bpe_cli.formats.sentencepiece import sentencepiece_model
+from bpe_cli.formats.tiktoken import rank_file
 from bpe_cli.formats.vocabulary import read_entries
 from bpe_cli.options import ModelOptions, given_options, load_model
 from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.fileset import FileSet
 
 # The options that each format takes. Those that take a glossary say why they cannot express it.
-CODES = {"codes", "merges", "scheme"}
+CODES = {"codes", "merges", "scheme", "pattern", "split_digits"}
 MODEL = CODES | {"separator", "glossaries", "glossary_file", "tabs_in_words"}
 OPTIONS = {
     "sentencepiece": CODES | {"keep_ids"},
     "huggingface": MODEL | {"keep_ids", "alphabet_from"},
     "transformers": MODEL | {"keep_ids", "alphabet_from"},
+    "tiktoken": CODES,
     "fastbpe": MODEL,
     **{toolkit: CODES | {"separator", "keep_ids", "vocabulary"} for toolkit in TOOLKITS},
 }
@@ -52,6 +55,7 @@ OPTIONS = {
     type=options.PATH,
     help="Keep this dictionary's ids, and put new units after them.",
 )
+@options.toolkit_option
 @options.output_option
 @options.merges_option
 @options.notation_options
@@ -60,6 +64,7 @@ def command(
     alphabet_from: tuple[str, ...],
     vocabulary: tuple[str, ...],
     keep_ids: str | None,
+    toolkit: str | None,
     output_path: str,
     **settings: Any,
 ) -> None:
@@ -75,28 +80,38 @@ def command(
     own = {"alphabet_from": alphabet_from, "vocabulary": vocabulary, "keep_ids": keep_ids}
     given = given_options(chosen) | {name for name, value in own.items() if value not in (None, ())}
     _check(to, given, output_path)
+    if toolkit is not None and keep_ids is None:
+        raise OptionError("toolkit", "says whose the dictionary is, so it needs", "keep_ids")
 
     files, console = FileSet(), Console()
     entries = read_entries(files.inputs(vocabulary or alphabet_from))
     model = load_model(chosen, files, console)
     known = model if "codes" in given else None
-    kept = (
-        None if keep_ids is None else read_dictionary(files.input(keep_ids), known, is_older=True)
-    )
+    kept = None
+    if keep_ids is not None:
+        kept = read_dictionary(keep_ids, known, toolkit, files, is_older=True)
+        if kept.assumption:
+            console.note(kept.assumption)
     numbering, units = kept.numbering if kept else None, [unit for unit, _ in entries]
+    writers: dict[str, Callable[[], bytes]] = {
+        "huggingface": lambda: huggingface_tokenizer(model, units, kept),
+        "sentencepiece": lambda: sentencepiece_model(model, numbering, console),
+        "tiktoken": lambda: rank_file(model),
+        "fastbpe": lambda: fastbpe_codes(model),
+    }
     if to == "transformers":
         files.write_folder(output_path, transformers_folder(model, units, kept))
-        return
-    if to == "huggingface":
-        data = huggingface_tokenizer(model, units, kept)
-    elif to == "sentencepiece":
-        data = sentencepiece_model(model, numbering)
-    elif to == "fastbpe":
-        data = fastbpe_codes(model).encode()
     else:
-        data = toolkit_vocabulary(to, entries, known, numbering, console)
-    with files.outputs(output_path) as (output,):
-        output.write(data)
+        write = writers.get(to, lambda: toolkit_vocabulary(to, entries, known, numbering, console))
+        data = write()
+        with files.outputs(output_path) as (output,):
+            output.write(data)
+    if known and not (model.has_all_units or model.has_ids or units or kept or to == "fastbpe"):
+        option = "--vocabulary" if to in TOOLKITS else "--alphabet-from"
+        console.warn(
+            "codes do not list the characters that are in no merge, so those will be unknown; "
+            f"give {option} the `bpe vocab` of the segmented training text"
+        )
 
 
 def _check(to: str, given: set[str], output_path: str) -> None:

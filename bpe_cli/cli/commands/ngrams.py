@@ -11,8 +11,8 @@ from bpe_cli.formats.vocabulary import most_frequent, read_units
 from bpe_cli.jobs.rewrites import segment
 from bpe_cli.jobs.runner import Text
 from bpe_cli.kernels.scan.lines import LONGEST_LINE
-from bpe_cli.model.segmentation import Segmentation
 from bpe_cli.options import ModelOptions, load_model
+from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.streams.fileset import FileSet
 
 
@@ -66,4 +66,4 @@ def command(
         whole_words = most_frequent(read_units([files.input(vocabulary)]), shortlist)
     segmentation = Segmentation.into_ngrams(model, characters, whole_words)
     with files.outputs(output_path) as (output,):
-        segment(text, output.write, segmentation, job, unexpected_mark=model.separator)
+        segment(text, output.write, segmentation, job)

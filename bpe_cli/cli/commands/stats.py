@@ -8,12 +8,12 @@ import click
 from click.core import ParameterSource
 
 from bpe_cli.analysis import fairness, fairness_report, report, stats, stats_report
+from bpe_cli.analysis.coverage import id_count
 from bpe_cli.cli import options
 from bpe_cli.cli.arguments import Command
 from bpe_cli.errors import OptionError, UsageError
 from bpe_cli.jobs.runner import Text
 from bpe_cli.model.model import Model
-from bpe_cli.model.schemes import GPT2
 from bpe_cli.options import ModelOptions, load_models
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
@@ -44,7 +44,8 @@ def sizes(argument: str) -> list[int]:
     metavar="PATH...",
     help="Codes to compare.",
 )
-@click.option("-m", "--merges", type=sizes, metavar="N,N,...", help="Try the codes at these sizes.")
+@click.option("-m", "--merges", type=sizes, metavar="N,N,...", help="Try these numbers of merges.")
+@click.option("--vocab-size", type=sizes, metavar="N,N,...", help="Or try these numbers of ids.")
 @click.option(
     "--shortlist",
     type=click.IntRange(min=0),
@@ -72,6 +73,7 @@ def command(
     test: str | None,
     codes_paths: tuple[str, ...],
     merges: list[int] | None,
+    vocab_size: list[int] | None,
     shortlist: int,
     table_format: str,
     plot: str | None,
@@ -88,19 +90,23 @@ def command(
     """
     if per_input:
         _check_per_input(codes_paths)
-    sweep = merges is not None
+    sweep = merges is not None or vocab_size is not None
+    if merges is not None and vocab_size is not None:
+        raise OptionError("vocab_size", "does not go with", "merges")
     if sweep and len(codes_paths) != 1:
-        raise OptionError("merges", "sweeps one codes file; give exactly one with", "codes")
+        option = "merges" if vocab_size is None else "vocab_size"
+        raise OptionError(option, "sweeps one codes file; give exactly one with", "codes")
     image_format = "" if plot is None else _image_format(plot)
     files, job = FileSet(), options.new_job(num_workers)
     text = Text.checked(files.inputs(input_paths), columns, settings["tabs_in_words"])
     test_text = None if test is None else text._replace(inputs=[files.input(test)])
     models = load_models(codes_paths or [None], ModelOptions(**settings), files, job.reporter)
     named = zip(codes_paths, models, strict=False)
-    bpe = [sized for path, model in named for sized in _sized(path, model, merges, job.reporter)]
-    for name, model in bpe:
-        if model.scheme is GPT2 and not per_input:
-            raise UsageError(f"{name} has the gpt2 scheme, which splits no words; try --per-input")
+    bpe = [
+        (_name(path), sized)
+        for path, model in named
+        for sized in _sizes(_name(path), model, merges, vocab_size, job.reporter)
+    ]
 
     with files.outputs(output_path, *([] if plot is None else [plot])) as (output, *images):
         if per_input:
@@ -128,16 +134,19 @@ def _name(path: str) -> str:
     return "standard input" if path == "-" else os.fsencode(path).decode(errors="replace")
 
 
-def _sized(
-    path: str, model: Model, merges: list[int] | None, reporter: Reporter
-) -> list[tuple[str, Model]]:
-    name, codes = _name(path), model.codes
-    if merges and merges[-1] > codes.size:
-        reporter.warn(f"{name} has only {codes.size} merges, so the sweep ends there")
-    counts = sorted({min(count, codes.size + 1) for count in merges or [-1]})
-    if counts[-2:] == [codes.size, codes.size + 1]:  # one row is enough for all of the codes
-        del counts[-2]
-    return [(name, model._replace(codes=codes.first(count))) for count in counts]
+def _sizes(
+    name: str, model: Model, merges: list[int] | None, ids: list[int] | None, reporter: Reporter
+) -> list[Model]:
+    most, unit = (model.units.merge_count, "merges") if ids is None else (id_count(model), "ids")
+    if most is None:
+        raise OptionError("vocab_size", f"needs a model with ids; for {name}, sweep", "merges")
+    sizes = ids or merges or [-1]
+    if sizes[-1] > most:
+        reporter.warn(f"{name} has only {most} {unit}, so the sweep ends there")
+    sizes = sorted({min(size, most + 1) for size in sizes})
+    if sizes[-2:] == [most, most + 1]:  # one row is enough for all of the codes
+        del sizes[-2]
+    return list(map(model.first if ids is None else model.first_ids, sizes))
 
 
 def _image_format(path: str) -> str:

@@ -8,6 +8,7 @@ from bpe_cli.formats.vocabulary import write_vocabulary
 from bpe_cli.jobs.counts import count_words
 from bpe_cli.jobs.runner import Text
 from bpe_cli.kernels.scan.scanner import Scanner
+from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.streams.fileset import FileSet
 
 
@@ -35,4 +36,6 @@ def command(
     files, job = FileSet(), options.new_job(num_workers)
     text = Text.checked(files.inputs(input_paths), columns, tabs_in_words, dict_input)
     with files.outputs(output_path) as (output,):
-        write_vocabulary(count_words(text, Scanner(tabs_in_words), job), output.write, job.workers)
+        write_vocabulary(
+            count_words(text, WordFinder(Scanner(tabs_in_words)), job), output.write, job.workers
+        )

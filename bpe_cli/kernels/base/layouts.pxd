@@ -48,36 +48,79 @@ cdef struct Batch:
 cdef enum:
     ENDS_WORD = 1
     ENDS_PIECE = 2  # a piece is merged as if it were a word of its own
-    PROTECTED = 4   # a glossary match: never cut again
+    PROTECTED = 4   # a glossary match or an added token: never cut again
+    IS_BYTE = 8     # one byte of a character that has no id
+    UNKNOWN = 16    # it has no id of its own
+    DROPPED = 32    # a byte that the model's owner leaves out
 
 # A word, or a part of one, as byte offsets.
 cdef struct Span:
     u32 start
     u32 end
-    u32 symbol  # set by the encoders
+    u32 symbol  # set by the encoder, and turned into a unit by the numberer
     u32 flags
 
 
-# A symbol is a code point, perhaps with MARKED set, or a number from FIRST_COMPOUND up.
+# A symbol is a code point, perhaps with MARKED set, or FIRST_COMPOUND plus a unit.
 cdef enum:
     BYTE_SYMBOLS = 512  # GPT-2 spells every byte with a code point below this
     GAP = 0x0A  # between two pieces; it is LF, which no merge holds
     LEADING_MARK = 0x2581  # starts each word in the raw scheme
+    DROPPED_BYTE = 0xD800  # like the next two, a surrogate, which no text holds
+    LINE_END = 0xD80A  # an LF in a document
+    NAMED_SPACE = 0xD820  # a space in a unit's name; the symbol SPACE is for what must stay apart
     MARKED = 0x200000  # the end-of-word mark is glued on
     LONE_MARK = 0x20003C  # the mark as a symbol of its own; like its text, it starts with "<"
     FIRST_COMPOUND = 0x400000
+    TIED = 0x7FFFFFFE  # the result of a rank that several merges share
     GONE = 0x7FFFFFFF  # merged into the symbol on its left
     NO_RANK = 0x1FFFFFF  # above every rank, and leaves 6 bits of an int free
 
 
-# One entry of an Inventory.
-cdef struct Unit:
-    u32 width  # the bytes of text that it stands for
-    u32 left   # the ids that a merge joins, or else 0
-    u32 right
+# Some bytes, by their address or by their offset.
+cdef struct Text:
+    u8* data
+    isize length
+
+cdef struct Slice:
+    u32 start
+    u32 length
+
+
+# The kinds of unit. Text cannot become one of those from BYTE on by being merged.
+cdef enum:
+    NORMAL   # a character, or the result of a merge
+    TERM     # text that stays whole; SentencePiece's user-defined piece
+    UNUSED   # SentencePiece merges it, but writes its parts
+    BYTE     # <0x41>, for a character that has no id
+    CONTROL  # <s>, or a special token
+    ADDED    # an added token that is not special
+    FOREIGN  # a dictionary has it, but the codes never write it
 
 cdef enum:
-    FIRST_BYTE_ID = 4
+    NO_UNIT = 0
+    NO_ID = -1
+
+# One row of a UnitTable.
+cdef struct Unit:
+    u32 name  # a reference to its entry in the table's `names`
+    int id
+    u32 left  # the units that it is merged from, or NO_UNIT
+    u32 right
+    u8 kind
+    u8 ends_word  # whether its name ends in </w>
+
+cdef struct Merge:
+    u32 left
+    u32 right
+    u32 result
+    u32 rank  # its own place in the list, or that of the first merge that it is tied with
+
+# What a UnitIndex says must be done with a unit.
+cdef enum:
+    UNDO = 1
+    SPELL_IN_BYTES = 2
+    WRITE_UNKNOWN = 4
 
 
 # The perfect hash of a MergeTable.
@@ -118,12 +161,13 @@ cdef struct Neighbours:
     u32 key
 
 
-# A line of a block, as dropout goes through it.
+# A line or a document of a block, as dropout goes through it.
 cdef struct Place:
     u64 line
     u64 seed
     isize start
     isize searched  # it has no end before this offset
+    u8 end_byte  # LF, or END_OF_DOCUMENT
 
 
 cdef enum:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import ENTRY_HEADER, Batch, Entry
+from cython.cimports.bpe_cli.kernels.base.layouts import ADDED_TOKEN, ENTRY_HEADER, Batch, Entry
 from cython.cimports.bpe_cli.kernels.base.machine import isize, u8, u64
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordList, WordTable, text_of
@@ -29,12 +29,14 @@ class WordCounter:
     """One thread's means to count the words of running text."""
 
     scanner: Scanner
+    has_added_tokens: cython.bint
     batch: Batch
 
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner, has_added_tokens: bool = False) -> None:
         self.scanner = scanner
+        self.has_added_tokens = has_added_tokens
 
-    def count(self, block: Buffer, block_offset: u64, counts: WordTable) -> None:
+    def count(self, block: Buffer, block_offset: u64, counts: WordTable, times: u64 = 1) -> None:
         batch = address(self.batch)
         position: isize = 0
         with nogil:
@@ -43,10 +45,11 @@ class WordCounter:
                 counts.add_all(batch)
                 for miss in range(batch.miss_count):
                     i = batch.misses[miss]
-                    check_utf8(batch.text, batch.starts[i], batch.ends[i])
+                    if not (self.has_added_tokens and batch.text[batch.starts[i]] == ADDED_TOKEN):
+                        check_utf8(batch.text, batch.starts[i], batch.ends[i])
                     add_count(batch.entries[i], 0, block_offset + batch.starts[i])
                 for word in range(batch.count):
-                    batch.entries[word].value += 1
+                    batch.entries[word].value += times
 
 
 def add_counts(total: WordTable, counts: WordList, weight: u64 = 1, later: u64 = 0) -> None:

@@ -4,6 +4,7 @@ import cython
 from cython import address, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     BATCH_BYTES,
+    DROPPED,
     ENDS_WORD,
     PROTECTED,
     Batch,
@@ -68,4 +69,4 @@ class UnitCounter:
     @nogil
     @exceptval(check=False)
     def _is_counted(self, span: pointer[Span]) -> cython.bint:
-        return not (self.skip_protected and span.flags & PROTECTED)
+        return not span.flags & (DROPPED | PROTECTED * self.skip_protected)

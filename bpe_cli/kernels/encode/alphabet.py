@@ -9,26 +9,30 @@ for anything that must stay apart.
 from collections.abc import Mapping
 
 import cython
-from cython import cast, cclass, final, pointer
+from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
+    DROPPED_BYTE,
     GONE,
     LEADING_MARK,
+    LF,
+    LINE_END,
     LONE_MARK,
     MARKED,
+    NAMED_SPACE,
     SPACE,
 )
-from cython.cimports.bpe_cli.kernels.base.machine import isize, u8, u32
+from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.utf8 import character_length, code_point, decode_utf8
-from cython.cimports.libc.string import memcmp
-
-END_OF_WORD = "</w>"
-START_OF_WORD = chr(LEADING_MARK)
+from cython.cimports.libc.string import memcmp, memcpy, memset
 
 
 @final
 @cclass
 class Alphabet:
+    byte_of: cython.short[512]
+    byte_names: cython.uchar[512]
+
     def __init__(
         self,
         respelling: Mapping[int, str],
@@ -37,21 +41,38 @@ class Alphabet:
         glued_mark: bool = False,
         lone_mark: bool = False,
         leading_mark: bool = False,
+        spaces_as_marks: bool = False,
+        dropped: bytes = b"",
     ) -> None:
         """`respelling` gives the character that stands for a byte or a code point."""
         self.bytewise = bytewise
         self.glued_mark = glued_mark
         self.lone_mark = lone_mark
+        self.ends_words = glued_mark or lone_mark
         self.leading_mark = leading_mark
+        self.spaces_as_marks = spaces_as_marks
+        self.drops_bytes = len(dropped) > 0
         self.first_mark = ord(respelling[SPACE]) if bytewise else LEADING_MARK
+        self.mark = Buffer(b"</w>")
+        symbols = {original: ord(character) for original, character in respelling.items()}
+        if leading_mark:
+            symbols |= {LEADING_MARK: SPACE, LF: SPACE}
+        elif spaces_as_marks:
+            symbols |= {SPACE: LEADING_MARK, LF: LINE_END}
+        symbols |= dict.fromkeys(dropped, DROPPED_BYTE)
         self.respelling = Buffer()
-        self.mark = Buffer(END_OF_WORD.encode())
-        self.respelled = max(respelling, default=-1) + 1
+        self.respelled = max(symbols, default=-1) + 1
         table = cast(pointer[u32], self.respelling.reserve(4 * self.respelled))
         for original in range(self.respelled):
             table[original] = original
-        for key, character in respelling.items():
-            table[key] = ord(character)
+        for key, symbol in symbols.items():
+            table[key] = symbol
+
+        memset(self.byte_of, 0xFF, cython.sizeof(self.byte_of))
+        for byte in range(256 if bytewise else 0):
+            name: bytes = respelling[byte].encode()
+            self.byte_of[ord(respelling[byte])] = byte
+            memcpy(self.byte_names + 2 * byte, cast(pointer[u8], name), 2)
 
     def spell(
         self,
@@ -84,7 +105,9 @@ class Alphabet:
                 if symbols[i] < respelled:
                     symbols[i] = table[symbols[i]]
 
-        if self.glued_mark:
+        if self.drops_bytes:
+            _move_dropped_to_end(symbols, ends, count)
+        elif self.glued_mark:
             symbols[count - 1] |= MARKED
         elif self.lone_mark:
             symbols[count] = LONE_MARK
@@ -100,11 +123,46 @@ class Alphabet:
         ends[0] = start
         return self.leading_mark & starts_word
 
+    def write_name(self, text: pointer[u8], length: isize, target: pointer[u8]) -> pointer[u8]:
+        """Spell text as it is in a unit's name, in up to 3 * `length` bytes. Return their end."""
+        if self.bytewise:
+            for i in range(length):
+                name: pointer[u8] = self.byte_names + 2 * text[i]
+                memcpy(target, name, 2)
+                target += 1 + (name[1] != 0)
+            return target
+        for i in range(length):
+            if text[i] == SPACE and self.spaces_as_marks:
+                memcpy(target, b"\xe2\x96\x81", 3)
+                target += 3
+            else:
+                target[0] = text[i]
+                target += 1
+        return target
+
+    def width_of(self, name: pointer[u8], length: isize) -> isize:
+        """Count the bytes of text that a name without an end-of-word mark stands for."""
+        width: isize = length
+        for i in range(length):
+            if self.bytewise:
+                width -= name[i] >= 0xC0
+            elif name[i] == 0xE2 and code_point(name + i) == LEADING_MARK:
+                width -= 2 + self.leading_mark
+        return width
+
+    def mark_name(self, name: Buffer, ends_word: cython.bint) -> fallible:
+        """Add the end-of-word mark, or a space to a name that only looks as if it had one."""
+        mark, length = self.mark.data, self.mark.size
+        if ends_word:
+            name.append(mark, length)
+        elif name.size >= length and memcmp(name.data + name.size - length, mark, length) == 0:
+            name.append(cast(pointer[u8], b" "), 1)
+
     def symbol_named(self, name: pointer[u8], length: isize) -> u32:
         """The first symbol that codes write like this, or GONE if there is none."""
         first = character_length(name[0])
         if length == first:
-            return code_point(name)
+            return named_character(name)
         mark, mark_length = self.mark.data, self.mark.size
         if length >= mark_length and memcmp(name + length - mark_length, mark, mark_length) == 0:
             if self.glued_mark and length == first + mark_length:
@@ -115,13 +173,39 @@ class Alphabet:
 
     def is_first_symbol(self, name: bytes) -> bool:
         """Whether words can start as the symbol that codes write like this."""
-        return self.symbol_named(cast(pointer[u8], name), len(name)) != GONE
+        text = Buffer(name)
+        return self.symbol_named(text.data, text.size) != GONE
 
     def name_of(self, symbol: u32) -> bytes:
         """How codes write a first symbol."""
         if self.lone_mark and symbol == LONE_MARK:
             return self.mark.read()
+        if symbol == LINE_END:
+            return b"\n"
+        if symbol == DROPPED_BYTE:
+            return b" "
         return chr(symbol & (MARKED - 1)).encode() + (self.mark.read() if symbol & MARKED else b"")
+
+
+def named_character(character: pointer[u8]) -> u32:
+    """Return the symbol for a character of a unit's name."""
+    symbol = code_point(character)
+    return LINE_END if symbol == LF else NAMED_SPACE if symbol == SPACE else symbol
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _move_dropped_to_end(symbols: pointer[u32], ends: pointer[u32], count: isize) -> cython.void:
+    """The owner leaves these bytes out before it merges, so their neighbours must meet."""
+    end = ends[count - 1]
+    kept: isize = 0
+    for i in range(count):
+        symbol = symbols[i]
+        symbols[kept], ends[kept] = symbol, ends[i]
+        kept += symbol != DROPPED_BYTE
+    for i in range(kept, count):
+        symbols[i], ends[i] = DROPPED_BYTE, end
 
 
 def room_to_spell(length: isize) -> isize:

@@ -8,8 +8,8 @@ A merge bridges the last character of its left side and the first of its right: 
 
 `filter` has a bit for each bridged pair of characters, and a few more by chance. ASCII text uses
 `letter_pairs` instead. For two letters it has the time of their earliest bridge in the high 16
-bits, and of their own merge in the low 16. The time of a merge is the number of symbols before its
-result, so it also tells which symbol that is.
+bits, and of their own merge in the low 16. The time of a merge is the highest unit that any
+merge up to it makes. So it never falls with the rank, and for most merges it is also the result.
 """
 
 import cython

@@ -13,7 +13,7 @@ from typing import Any
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import ENDS_WORD, LF, Batch, Place
+from cython.cimports.bpe_cli.kernels.base.layouts import ENDS_WORD, Batch, Place
 from cython.cimports.bpe_cli.kernels.base.machine import (
     draw,
     fallible,
@@ -41,7 +41,8 @@ class DropoutRng:
     word_place: Place
     piece_place: Place
 
-    def __init__(self) -> None:
+    def __init__(self, record_end: u8) -> None:
+        self.record_end = record_end
         self.trials = Buffer()
         self.word_states = Buffer()
         self.is_new = Buffer()
@@ -50,7 +51,9 @@ class DropoutRng:
         self.skip_below = math.ceil(dropout * 2**53)
         self.seed = scramble(seed)
         line_seed = scramble(self.seed + first_line)
-        self.word_place = Place(line=first_line, seed=line_seed, start=0, searched=0)
+        self.word_place = Place(
+            line=first_line, seed=line_seed, start=0, searched=0, end_byte=self.record_end
+        )
         self.piece_place = self.word_place
 
     def miss_skipping_words(self, batch: pointer[Batch]) -> fallible:
@@ -133,11 +136,11 @@ def _state_at(
 ) -> u64:
     """Move on to the piece at `start`. The text can be read up to `stop`."""
     while place.searched < start:
-        if text[place.searched] == LF:
+        if text[place.searched] == place.end_byte:
             place.line += 1
             place.seed = scramble(seed + place.line)
             place.start = place.searched + 1
         rest = text + place.searched + 1
-        line_end = cast(pointer[u8], memchr(rest, LF, text + stop - rest))
+        line_end = cast(pointer[u8], memchr(rest, place.end_byte, text + stop - rest))
         place.searched = stop if line_end == NULL else line_end - text
     return scramble(place.seed + (start - place.start))

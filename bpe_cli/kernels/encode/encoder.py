@@ -67,6 +67,9 @@ class Encoder(Cutter):
                 self.symbols[cell] = SPACE
                 self.ends[cell] = piece.end
                 cell += 1
+            elif piece.symbol:  # the piece is a unit as it is
+                symbols[0], ends[0] = piece.symbol, piece.end
+                cell += 1
             else:
                 cell += self.table.alphabet.spell(
                     spans.text, piece.start, piece.end, starts_word, symbols, ends

@@ -25,6 +25,7 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     MOST_ACTIVE_RUNS,
     MOST_NEIGHBOURS,
     SKIPPED,
+    TIED,
     ActiveRun,
     Neighbours,
     Run,
@@ -144,7 +145,7 @@ class Lockstep:
         for i in range(count):
             run = active[i]
             choice = _least_key(blocks + run.block, width)
-            if unlikely(choice < run.choice):
+            if unlikely(choice < run.choice) and not self.table.one_at_a_time:
                 choice = _finish_rank(blocks + run.block, width, run.choice, choice)
             active[kept] = ActiveRun(block=run.block, choice=choice)
             kept += choice < no_pair
@@ -207,7 +208,7 @@ class DropoutLockstep(Lockstep):
         state = self.random_states + keys[FIRST_CELL]
         while True:
             choice = _least_key(keys, width)
-            if unlikely(choice < last):
+            if unlikely(choice < last) and not self.table.one_at_a_time:
                 choice = _finish_rank(keys, width, last, choice)
             if last and choice >> LANE_BITS != last >> LANE_BITS:
                 last = 0
@@ -280,7 +281,10 @@ def _merge_lone_pairs(lockstep: Lockstep, count: isize) -> isize:
         cell = runs[i].start
         rank: u32 = lockstep.ranks[cell]
         merging: u32 = -cast(u32, rank < merges)
-        symbols[cell] ^= (symbols[cell] ^ results[rank]) & merging
+        merged: u32 = results[rank] & merging
+        if unlikely(merged == TIED):
+            merged = lockstep.table.tied_result(symbols[cell], symbols[cell + 1])
+        symbols[cell] = symbols[cell] & ~merging | merged
         symbols[cell + 1] |= GONE & merging
     return count - lone
 
@@ -338,6 +342,8 @@ def _merge_pairs(
         before: isize = links[2 * lane + 1] - 1
         after: isize = links[2 * right]
         merged = results[(choice - LEAST_KEY) >> LANE_BITS]
+        if unlikely(merged == TIED):
+            merged = lockstep.table.tied_result(symbols[lane], symbols[right])
         neighbours[2 * i] = Neighbours(
             left=symbols[before], right=merged, place=block + before, key=LEAST_KEY + before
         )

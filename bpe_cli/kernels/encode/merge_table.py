@@ -1,7 +1,6 @@
-"""Codes in the form that the encoders need. Read-only once built, so threads share one.
+"""The merges of a UnitTable, as the encoders need them. It is read-only, so threads share one.
 
-Symbols are identified by their text, so codes need not be well formed. In `symbols`, an entry's
-value is the symbol and `first_seen` is the rank of the first merge that makes it.
+Symbols are identified by their names, so codes need not be well formed.
 
 Pairs are in a perfect hash, so that a lookup is one slot and no branch. A key times an odd number
 loses nothing, and is read as two parts, where `top` is as wide as a slot's index:
@@ -14,23 +13,21 @@ XOR with `rest` then leaves the rank. Otherwise it leaves more than any rank, as
 which is all ones. Building is a search for a pilot that sends a bucket's keys to empty slots.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import cython
-from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython import address, cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython.cimports.bpe_cli.kernels.base.keys import KeyTable
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     FIRST_COMPOUND,
     GONE,
     LANE_BITS,
-    LF,
     NO_RANK,
-    SPACE,
-    Entry,
+    TIED,
     Neighbours,
     PairHash,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
-    copy_short,
     fallible,
     highest_bit,
     isize,
@@ -41,59 +38,55 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.table import WordTable, text_of
-from cython.cimports.bpe_cli.kernels.base.utf8 import character_start, code_point
-from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
+from cython.cimports.bpe_cli.kernels.base.utf8 import character_start
+from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet, named_character
 from cython.cimports.bpe_cli.kernels.encode.boundary_filter import BoundaryFilter
+from cython.cimports.bpe_cli.kernels.units.table import UnitTable
 from cython.cimports.libc.stdint import UINT64_MAX
-from cython.cimports.libc.string import memchr, memcpy, memset
+from cython.cimports.libc.string import memset
 
-from bpe_cli.errors import BpeError
+# What the merges need to know of a unit: its symbol, and its first and last characters.
+Ends: Any = cython.struct(symbol=u32, first=u32, last=u32)
 
 
 @final
 @cclass
 class MergeTable:
     pairs: PairHash
+    tied_pairs: KeyTable
 
-    def __init__(self, merges: bytes, alphabet: Alphabet, symbols: bytes = b"") -> None:
-        """`merges` is lines of exactly `left right`, as `parse_merges` returns them.
-
-        An Inventory knows their `symbols` already. Merge i then makes FIRST_COMPOUND + i.
-        """
-        count: isize = merges.count(b"\n")
-        if count >= NO_RANK:
-            raise BpeError(f"the codes have more than the limit of {NO_RANK - 1:,} merges")
+    def __init__(self, units: UnitTable, alphabet: Alphabet, one_at_a_time: bool = False) -> None:
+        """subword-nmt merges every occurrence of the best pair. Others merge `one_at_a_time`."""
+        count: isize = units.merge_count
+        self.units = units
         self.alphabet = alphabet
-        self.symbols = WordTable(count + count // 8, len(merges))
+        self.one_at_a_time = one_at_a_time
         self.boundaries = BoundaryFilter(count, alphabet.first_mark)
+        self.tied_results = Buffer()
         self.memory = Buffer()
-        self.keys = cast(pointer[u64], self.memory.reserve(16 * count))
+        self.keys = cast(pointer[u64], self.memory.reserve(12 * count))
         self.results = cast(pointer[u32], self.keys + count)
-        self.left_lengths = self.results + count
-        memcpy(self.keys, cast(pointer[u8], symbols), len(symbols))
-        _read_merges(self, Buffer(merges), count, len(symbols) > 0)
+        _read_merges(self)
 
         self.slots = Buffer()
+        self.scratch = Buffer()
         self.pairs.merge_count = count
         attempt: isize = 0
-        while not _hash_pairs(self, attempt):
-            attempt += 1
+        with nogil:
+            while not _hash_pairs(self, attempt):
+                attempt += 1
+        self.scratch = Buffer()
 
-    def compounds(self) -> dict[int, bytes]:
-        """The text of each symbol that is not a first symbol."""
-        names = {}
-        entry = self.symbols.next_entry(NULL)
-        while entry != NULL:
-            if entry.value >= FIRST_COMPOUND:
-                names[entry.value] = text_of(entry)
-            entry = self.symbols.next_entry(entry)
-        return names
+    def name_of(self, symbol: u32) -> bytes:
+        if symbol < FIRST_COMPOUND:
+            return self.alphabet.name_of(symbol)
+        name = self.units.name(symbol - FIRST_COMPOUND)
+        return cast(bytes, name.data[: name.length])
 
-    def namer(self) -> Callable[[int], bytes]:
-        """A function from any symbol to its text."""
-        compounds = self.compounds()
-        return lambda symbol: compounds.get(symbol) or self.alphabet.name_of(symbol)
+    def tied_result(self, left: u32, right: u32) -> u32:
+        """Return what this pair becomes, if its rank's result is TIED."""
+        results = cast(pointer[u32], self.tied_results.data)
+        return results[self.tied_pairs.find(_key(left, right))]
 
     def rank_of(self, left: u32, right: u32) -> u32:
         rank = _rank(address(self.pairs), _key(left, right))
@@ -112,13 +105,6 @@ class MergeTable:
         for i in range(count):
             rank = _rank(address(pairs), cast(pointer[u64], neighbours + i)[0])
             keys[neighbours[i].place] = neighbours[i].key + (rank << LANE_BITS)
-
-    def left_length(self, name: pointer[u8], length: isize) -> isize:
-        """The bytes on the left of the first merge that spells this, or 0 if none does."""
-        entry = self.symbols.find(name, length)
-        if entry == NULL or entry.first_seen >= self.pairs.merge_count:
-            return 0
-        return cast(isize, self.left_lengths[entry.first_seen])
 
 
 @cfunc
@@ -160,48 +146,51 @@ def _slot(pairs: pointer[PairHash], hashed: u64, pilot: u64) -> pointer[u64]:
 
 
 @cfunc
-def _read_merges(table: MergeTable, text: Buffer, count: isize, has_keys: cython.bint) -> fallible:
-    joined = Buffer()
-    left = text.data
-    end = text.data + text.size
-    for rank in range(count):
-        right = cast(pointer[u8], memchr(left, SPACE, end - left)) + 1
-        following = cast(pointer[u8], memchr(right, LF, end - right)) + 1
-        left_length: isize = right - left - 1
-        right_length: isize = following - right - 1
-        if not has_keys:
-            left_symbol: u32 = _intern(table, left, left_length).value
-            table.keys[rank] = _key(left_symbol, _intern(table, right, right_length).value)
-        table.left_lengths[rank] = left_length
+def _read_merges(table: MergeTable) -> fallible:
+    scratch = Buffer()
+    ends = cast(pointer[Ends], scratch.reserve(table.units.count * cython.sizeof(Ends)))
+    for unit in range(1, table.units.count):
+        name = table.units.name(unit)
+        symbol = table.alphabet.symbol_named(name.data, name.length)
+        ends[unit] = Ends(
+            symbol=FIRST_COMPOUND + unit if symbol == GONE else symbol,
+            first=named_character(name.data),
+            last=named_character(name.data + character_start(name.data, name.length - 1)),
+        )
 
-        name = joined.reserve(left_length + right_length)
-        copy_short(name, left, left_length)
-        copy_short(name + left_length, right, right_length)
-        time: u32 = table.symbols.count
-        result = _intern(table, name, left_length + right_length)
-        result.first_seen = min(result.first_seen, cast(u64, rank))
-        table.results[rank] = result.value
-
-        last = code_point(left + character_start(left, left_length - 1))
-        table.boundaries.add(last, code_point(right), time)
-        parts = cast(pointer[u32], table.keys + rank)
-        if max(parts[0], parts[1]) < FIRST_COMPOUND and result.value == FIRST_COMPOUND + time:
-            table.boundaries.add_first_pair(parts[0], parts[1], time)
-        left = following
-
-
-@cfunc
-def _intern(table: MergeTable, name: pointer[u8], length: isize) -> pointer[Entry]:
-    known = table.symbols.count
-    entry = table.symbols.add(name, length)
-    if table.symbols.count > known:
-        symbol = table.alphabet.symbol_named(name, length)
-        entry.value = FIRST_COMPOUND + known if symbol == GONE else symbol
-    return entry
+    newest: u32 = 0
+    time: u32 = 0
+    for i in range(table.units.merge_count):
+        merge = table.units.merges[i]
+        left, right, result = ends[merge.left], ends[merge.right], ends[merge.result].symbol
+        table.keys[i], table.results[i] = _key(left.symbol, right.symbol), result
+        is_new: cython.bint = merge.result > newest and merge.rank == i
+        newest = max(newest, merge.result)
+        if merge.rank == i:
+            time = newest
+        else:
+            _tie(table, merge.rank, i)
+        table.boundaries.add(left.last, right.first, time)
+        if is_new and max(left.symbol, right.symbol) < FIRST_COMPOUND <= result:
+            table.boundaries.add_first_pair(left.symbol, right.symbol, time)
 
 
 @cfunc
-def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
+def _tie(table: MergeTable, first: isize, later: isize) -> fallible:
+    if table.tied_pairs is None:
+        table.tied_pairs = KeyTable()
+    for turn in range(2):
+        i: isize = later if turn else first
+        if table.results[i] != TIED:
+            number: isize = table.tied_pairs.add(table.keys[i])
+            results = cast(pointer[u32], table.tied_results.reserve(4 * (number + 1)))
+            results[number], table.results[i] = table.results[i], TIED
+
+
+@cfunc
+@nogil
+@exceptval(-1)
+def _hash_pairs(table: MergeTable, attempt: isize) -> cython.int:
     """Try to place every pair. Each attempt has another multiplier, and each eighth more room."""
     pairs = address(table.pairs)
     count: isize = pairs.merge_count
@@ -214,8 +203,8 @@ def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
     memset(pairs.slots, 0xFF, 8 * slot_count)  # empty: the rank is too large to be a hit
 
     # Each bucket is a list of its ranks plus one, without duplicate merges: the first counts.
-    scratch = Buffer()
-    firsts = cast(pointer[u32], scratch.reserve(4 * (2 * bucket_count + count)))
+    firsts = cast(pointer[u32], table.scratch.reserve(4 * (2 * bucket_count + count)))
+    memset(firsts, 0, 4 * (2 * bucket_count + count))
     sizes, nexts = firsts + bucket_count, firsts + 2 * bucket_count
     largest: u32 = 0
     for rank in range(count):
@@ -240,6 +229,7 @@ def _hash_pairs(table: MergeTable, attempt: isize) -> cython.bint:
 
 
 @cfunc
+@nogil
 @exceptval(check=False)
 def _place_bucket(table: MergeTable, bucket: isize, first: u32, nexts: pointer[u32]) -> cython.bint:
     """Find a pilot that sends each pair of the bucket to an empty slot."""
@@ -252,7 +242,7 @@ def _place_bucket(table: MergeTable, bucket: isize, first: u32, nexts: pointer[u
             slot = _slot(pairs, hashed, pilot)
             if slot[0] != UINT64_MAX:
                 break
-            slot[0] = hashed << pairs.bits | link - 1
+            slot[0] = hashed << pairs.bits | table.units.merges[link - 1].rank
             link = nexts[link - 1]
         if link == 0:
             pairs.pilots[bucket] = pilot

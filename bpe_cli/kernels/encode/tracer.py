@@ -1,10 +1,12 @@
 """Watching the merges of one word, for `explain` and the exports."""
 
+import cython
 from cython import cast, cclass, cfunc, final, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import NO_RANK
+from cython.cimports.bpe_cli.kernels.base.layouts import MARKED, NO_RANK, Text
 from cython.cimports.bpe_cli.kernels.base.machine import isize, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.encode.alphabet import room_to_spell
+from cython.cimports.bpe_cli.kernels.base.utf8 import character_length
+from cython.cimports.bpe_cli.kernels.encode.alphabet import named_character, room_to_spell
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
 from cython.cimports.bpe_cli.kernels.encode.tree_merger import TreeMerger, close_gaps
 
@@ -34,11 +36,36 @@ class Tracer:
             count, rank = close_gaps(self.symbols, count), self.tree_merger.last_rank
         return steps
 
-    def last_rank(self, word: bytes) -> int:
-        """The rank of the word's last merge, or more than any rank if it has none."""
-        count = self._spell(word, True)
+    def firing_merges(self) -> list[int]:
+        """List the ranks of the merges that some word uses.
+
+        What happens inside a unit does not depend on its surroundings, so a merge is used
+        somewhere only if it is the last step in merging its own result.
+        """
+        table = self.tree_merger.table
         self.tree_merger.most_steps = -1
-        self.tree_merger.merge(self.symbols, count)
+        ranks = []
+        for rank in range(table.units.merge_count):
+            merge = table.units.merges[rank]
+            name = table.units.name(merge.result)
+            ends_word = table.alphabet.glued_mark and table.units.units[merge.right].ends_word
+            if self._last_rank(name, False) == merge.rank or (
+                ends_word and self._last_rank(name, True) == merge.rank
+            ):
+                ranks.append(rank)
+        return ranks
+
+    @cfunc
+    def _last_rank(self, name: Text, is_marked: cython.bint) -> u32:
+        symbols = cast(pointer[u32], self.memory.reserve(4 * name.length))
+        count: isize = 0
+        position: isize = 0
+        while position < name.length - 4 * is_marked:
+            symbols[count] = named_character(name.data + position)
+            position += character_length(name.data[position])
+            count += 1
+        symbols[count - 1] |= MARKED * is_marked
+        self.tree_merger.merge(symbols, count)
         return self.tree_merger.last_rank
 
     @cfunc

@@ -12,7 +12,7 @@ from typing import Any
 
 import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import GONE, NO_RANK
+from cython.cimports.bpe_cli.kernels.base.layouts import GONE, NO_RANK, TIED
 from cython.cimports.bpe_cli.kernels.base.machine import draw, fallible, isize, u32, u64
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
@@ -96,7 +96,7 @@ def _choose(tree_merger: TreeMerger, word: pointer[Word]) -> isize:
         else:
             word.drawn[chosen] = key
             chosen += 1
-            limit = ((key >> 32) + 1) << 32
+            limit = 0 if tree_merger.table.one_at_a_time else ((key >> 32) + 1) << 32
     for i in range(first_skipped, word.count):
         _set_key(word, cast(u32, word.drawn[i]), word.drawn[i])
     return chosen
@@ -109,7 +109,10 @@ def _merge_pair(table: MergeTable, word: pointer[Word], key: u64) -> cython.void
     cell = cast(u32, key)
     if word.symbols[cell] != GONE:  # as the second pair of "aaa" is, after the first has merged
         right = word.after[cell]
-        word.symbols[cell] = table.results[key >> 32]
+        merged = table.results[key >> 32]
+        if merged == TIED:
+            merged = table.tied_result(word.symbols[cell], word.symbols[right])
+        word.symbols[cell] = merged
         word.symbols[right] = GONE
         word.after[cell] = word.after[right]
         word.before[word.after[right]] = cell

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import ENDS_WORD, Span
-from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8, u32
+from cython.cimports.bpe_cli.kernels.base.layouts import ENDS_WORD, UNKNOWN, Span
+from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.rewrite.chain import Link, cut_through, linked
-from cython.cimports.bpe_cli.kernels.rewrite.writers import name_index
 from cython.cimports.bpe_cli.kernels.split.spans import Cutter, Spans
 
 
@@ -18,19 +17,12 @@ class Fallback(Cutter):
 
     first: Link | None
     second: Link | None
-    is_unknown: Buffer
-    gap: u32
     retried: Spans
     has_failed: Buffer  # for each word
 
-    def __init__(
-        self, first: Sequence[Cutter], second: Sequence[Cutter], is_unknown: bytes, gap: u32
-    ) -> None:
-        """`is_unknown` has a flag for each name of a NameWriter with that `gap`."""
+    def __init__(self, first: Sequence[Cutter], second: Sequence[Cutter]) -> None:
         self.first = linked(first)
         self.second = linked(second)
-        self.is_unknown = Buffer(is_unknown)
-        self.gap = gap
         self.retried = Spans()
         self.has_failed = Buffer()
 
@@ -50,7 +42,7 @@ class Fallback(Cutter):
         for i in range(word_count):
             has_failed[i] = False
             for _ in range(_word_length(unit)):
-                has_failed[i] |= self.is_unknown.data[name_index(unit.symbol, self.gap)]
+                has_failed[i] |= unit.flags & UNKNOWN
                 unit += 1
             words[failures] = words[i]
             failures += has_failed[i]

@@ -6,7 +6,14 @@ from typing import Any
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.layouts import LF, OUTPUTS_AHEAD
+from cython.cimports.bpe_cli.kernels.base.layouts import (
+    CR,
+    END_OF_DOCUMENT,
+    LF,
+    OUTPUTS_AHEAD,
+    SPACE,
+    TAB,
+)
 from cython.cimports.bpe_cli.kernels.base.machine import (
     PyObject_GC_UnTrack,
     copy_short,
@@ -18,7 +25,6 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     u64,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.table import WordTable
 from cython.cimports.bpe_cli.kernels.base.utf8 import after_boms
 from cython.cimports.bpe_cli.kernels.rewrite.chain import Chain
 from cython.cimports.bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
@@ -83,14 +89,18 @@ class IdLines:
                 cast(pointer[u64], self.offsets.data)[line] += self.ids.size // 4
             self.ids.append(more.ids.data, more.ids.size)
 
-    def joined(self, step: isize) -> IdLines:
-        """Make one line of every `step` lines."""
-        offsets = cast(pointer[u64], self.offsets.data)
-        count: isize = (self.offsets.size // 8 - 1) // step + 1
-        for line in range(count):
-            offsets[line] = offsets[line * step]
-        self.offsets.size = 8 * count
-        return self
+    def joined(self, step: isize, between: bytes) -> IdLines:
+        """Make one line of every `step` lines, with the ids of `between` at the joints."""
+        offsets, joined = cast(pointer[isize], self.offsets.data), IdLines()
+        for line in range(self.offsets.size // 8 - 1):
+            if line % step:
+                joined.ids.append(cast(pointer[u8], between), len(between))
+            start = self.ids.data + 4 * offsets[line]
+            joined.ids.append(start, 4 * (offsets[line + 1] - offsets[line]))
+            if line % step == step - 1:
+                end: u64 = joined.ids.size // 4
+                joined.offsets.append(cast(pointer[u8], address(end)), 8)
+        return joined
 
     def as_lists(self, lists: ListMaker) -> list[list[int]]:
         ids, offsets = cast(pointer[u32], self.ids.data), cast(pointer[isize], self.offsets.data)
@@ -102,37 +112,86 @@ class IdLines:
 
 @final
 @cclass
+class RecordMaker:
+    """Puts Python strings into a block, each as one record."""
+
+    record_end: u8
+    keeps_spaces: cython.bint
+
+    def __init__(self, documents: bool, keeps_spaces: bool) -> None:
+        """A text is taken as it is if the model `keeps_spaces`, and the records are `documents`."""
+        self.record_end = END_OF_DOCUMENT if documents else LF
+        self.keeps_spaces = keeps_spaces
+
+    def take(self, texts: list[Any], first: isize, enough_bytes: isize) -> tuple[Buffer, int]:
+        """Return the texts from `first` on, until there is enough, and how many were taken."""
+        block = Buffer()
+        block.reserve(enough_bytes if len(texts) - first > 1000 else 0)
+        taken: isize = 0
+        while first + taken < len(texts) and block.size < enough_bytes:
+            self.append(block, texts[first + taken])
+            taken += 1
+        return block, taken
+
+    @cfunc
+    def append(self, block: Buffer, text: object) -> fallible:
+        """Otherwise, a text of one line is read as that line of a file would be."""
+        if not isinstance(text, str):
+            raise TypeError(f"expected a str, not {type(text).__name__}")
+        encoded: bytes = PyUnicode_AsUTF8String(text)
+        length: isize = len(encoded)
+        if length > LONGEST_LINE:
+            raise BpeError(f"the text is longer than the limit of {LONGEST_LINE >> 20} MiB")
+        data = cast(pointer[u8], encoded)
+        is_line: cython.bint = self.record_end == LF or not self.keeps_spaces
+        if is_line and length and memchr(data, LF, length - 1) != NULL:
+            if self.record_end == LF:
+                raise BpeError(f"{quoted(encoded)} has several lines; give each on its own")
+            is_line = False
+        start: isize = after_boms(data, 0, length) if is_line and data[0] == 0xEF else 0
+        length -= is_line and length > 0 and data[length - 1] == LF
+        block.append(data + start, length + 1 - start)  # bytes objects end in a spare NUL
+        record = block.data + block.size - (length + 1 - start)
+        for i in range(length - start if is_line and self.record_end != LF else 0):
+            record[i] = SPACE if (record[i] == TAB) | (record[i] == CR) else record[i]
+        block.data[block.size - 1] = self.record_end
+
+
+@final
+@cclass
 class IdSegmenter(Segmenter):
     """For one thread. Its chain writes binary ids, and of the gaps it notes only the line ends."""
 
     line_end: pointer[u64]  # where the next offset goes
     cache: Cache | None
-    lists: ListMaker
     single: IdLines
 
     def __init__(
-        self, scanner: Scanner, chain: Chain, cache: Cache | None, lists: ListMaker
+        self,
+        scanner: Scanner,
+        chain: Chain,
+        normalizing: Any,
+        has_added_tokens: bool,
+        cache: Cache | None,
     ) -> None:
-        Segmenter.__init__(self, scanner, chain)
+        Segmenter.__init__(self, scanner, chain, normalizing, has_added_tokens)
         self.cache = cache
-        self.lists = lists
         self.single = IdLines()
 
-    def encode_line(self, text: object) -> list[int]:
+    def encode_text(self, text: object, records: RecordMaker, lists: ListMaker) -> list[int]:
         self.line.size = 0
-        _append_line(self.line, text)
+        records.append(self.line, text)
         self._expect_lines(1, self.single)
-        table: WordTable | None = None if self.cache is None else self.cache.current_table()
         ids = self.single.ids
-        self.segment(self.line, ids, self.cache, table)
-        return self.lists.list_of(cast(pointer[u32], ids.data), ids.size // 4)
+        self.run(self.line, ids, self.cache, self.line.size < 1 << 12)
+        return lists.list_of(cast(pointer[u32], ids.data), ids.size // 4)
 
-    def encode_lines(self, lines: Buffer, count: isize) -> IdLines:
-        encoded = IdLines()
+    def encode_lines(self, lines: Buffer, count: isize, encoded: IdLines | None = None) -> IdLines:
+        """Encode a block of `count` records. Reusing `encoded` spares fresh memory."""
+        encoded = IdLines() if encoded is None else encoded
         self._expect_lines(count, encoded)
-        table: WordTable | None = None if self.cache is None else self.cache.current_table()
-        with nogil:
-            self.segment(lines, encoded.ids, self.cache, table)
+        self.run(lines, encoded.ids, self.cache, False)
+        cast(pointer[u64], encoded.offsets.data)[count] = encoded.ids.size // 4  # if it had no end
         return encoded
 
     @cfunc
@@ -148,12 +207,13 @@ class IdSegmenter(Segmenter):
         text, written = batch.text, self.chain.written.data
         bounds = cast(pointer[u32], self.miss_bounds.data)
         line_end: pointer[u64] = self.line_end
+        end_byte: u8 = self.scanner.record_end
         size: isize = target.size
         for i in range(batch.count):
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
             for position in range(copied, batch.starts[i]):
                 line_end[0] = size // 4
-                line_end += text[position] == LF
+                line_end += text[position] == end_byte
             copied = batch.ends[i]
 
             entry = batch.entries[i]
@@ -174,33 +234,4 @@ class IdSegmenter(Segmenter):
     def finish(self, block: Buffer, copied: isize, target: Buffer) -> fallible:
         for position in range(copied, block.size):
             self.line_end[0] = target.size // 4
-            self.line_end += block.data[position] == LF
-
-
-def take_lines(texts: list[Any], first: isize, enough_bytes: isize) -> tuple[Buffer, int]:
-    """The texts from `first` on as lines, until there is enough, and how many were taken."""
-    lines = Buffer()
-    lines.reserve(enough_bytes if len(texts) - first > 1000 else 0)
-    taken: isize = 0
-    while first + taken < len(texts) and lines.size < enough_bytes:
-        _append_line(lines, texts[first + taken])
-        taken += 1
-    return lines, taken
-
-
-@cfunc
-def _append_line(lines: Buffer, text: object) -> fallible:
-    """As the line would be read from a file. It may end in a line end, but not hold one."""
-    if not isinstance(text, str):
-        raise TypeError(f"expected a str, not {type(text).__name__}")
-    encoded: bytes = PyUnicode_AsUTF8String(text)
-    length: isize = len(encoded)
-    if length > LONGEST_LINE:
-        raise BpeError(f"the line is longer than the limit of {LONGEST_LINE >> 20} MiB")
-    data = cast(pointer[u8], encoded)
-    start: isize = after_boms(data, 0, length) if data[0] == 0xEF else 0
-    length -= length > 0 and data[length - 1] == LF
-    if memchr(data, LF, length) != NULL:
-        raise BpeError(f"{quoted(encoded)} has several lines; give each on its own")
-    lines.append(data + start, length + 1 - start)  # bytes objects end in a spare NUL
-    lines.data[lines.size - 1] = LF
+            self.line_end += block.data[position] == self.scanner.record_end

@@ -18,13 +18,20 @@ cdef class Cache:
 cdef class Segmenter:
     cdef Scanner scanner
     cdef Chain chain
+    cdef readonly object normalizing
+    cdef bint has_added_tokens
+    cdef readonly isize unknowns  # so far
+    cdef readonly isize dropped_bytes
+    cdef Buffer is_counted  # for each miss
     cdef Buffer miss_bounds  # like the chain's bounds, but of whole words
     cdef Buffer line
     cdef Buffer segmented_line
     cdef Batch batch
 
+    cdef fallible run(self, Buffer block, Buffer target, Cache cache, bint is_short) except -1
     cdef fallible segment(self, Buffer block, Buffer target, Cache cache, WordTable table) except -1 nogil
     cdef isize assemble(self, isize copied, Buffer target) noexcept nogil
     cdef fallible finish(self, Buffer block, isize copied, Buffer target) except? -1 nogil
     cdef fallible _segment_misses(self) except -1 nogil
+    cdef fallible _count_losses(self) except -1 nogil
     cdef void _remember(self, WordTable table) noexcept nogil

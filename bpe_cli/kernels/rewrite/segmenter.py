@@ -5,12 +5,20 @@ the misses are cut. All threads read one cache without locking. A thread adds it
 other is doing so: skipping them is harmless, and nobody ever waits.
 """
 
+import re
+from typing import Any
+
 import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
+    ADDED_TOKEN,
+    DROPPED,
+    END_OF_DOCUMENT,
     ENDS_WORD,
+    LF,
     OUTPUTS_AHEAD,
     SPACE,
+    UNKNOWN,
     Batch,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
@@ -36,6 +44,8 @@ from cython.cimports.cpython.pythread import (
 )
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8String
 from cython.cimports.libc.string import memcpy, memset
+
+from bpe_cli.errors import TextError, same_record
 
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
@@ -85,26 +95,61 @@ class Segmenter:
     """For one thread."""
 
     batch: Batch
+    unknowns: isize
+    dropped_bytes: isize
 
-    def __init__(self, scanner: Scanner, chain: Chain) -> None:
+    def __init__(
+        self,
+        scanner: Scanner,
+        chain: Chain,
+        normalizing: Any = None,
+        has_added_tokens: bool = False,
+    ) -> None:
+        """`normalizing` rewrites a block before it is scanned, and may mark added tokens in it."""
         self.scanner = scanner
         self.chain = chain
+        self.normalizing = normalizing
+        self.has_added_tokens = has_added_tokens
         self.miss_bounds = Buffer()
+        self.is_counted = Buffer()
         self.line = Buffer()
         self.segmented_line = Buffer()
 
     def segment_block(self, block: Buffer, target: Buffer, cache: Cache | None) -> None:
-        """Replace `target` with the segmentation of whole lines."""
-        table: WordTable | None = None if cache is None else cache.current_table()
-        with nogil:
-            self.segment(block, target, cache, table)
+        """Replace `target` with a line of units for each record."""
+        dropped_before = self.dropped_bytes
+        self.run(block, target, cache, False)
+        if self.scanner.record_end != LF:
+            text = target.data
+            with nogil:
+                for i in range(target.size):
+                    text[i] = LF if text[i] == END_OF_DOCUMENT else text[i]
+        if self.dropped_bytes > dropped_before:  # a word that had nothing else leaves its space
+            target.load(re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", target.read()))
 
     def segment_text(self, text: object, cache: Cache | None) -> str:
-        """The same for a short string, for which releasing the GIL costs more than it gains."""
+        """Do the same for a short string of lines."""
         self.line.load(PyUnicode_AsUTF8String(text))  # as `text: str`, no subclass would pass
-        table: WordTable | None = None if cache is None else cache.current_table()
-        self.segment(self.line, self.segmented_line, cache, table)
+        self.run(self.line, self.segmented_line, cache, True)
         return self.segmented_line.data[: self.segmented_line.size].decode()
+
+    def run(
+        self, block: Buffer, target: Buffer, cache: Cache | None, is_short: cython.bint
+    ) -> fallible:
+        """For a short text, releasing the GIL costs more than it gains."""
+        table: WordTable | None = None if cache is None else cache.current_table()
+        text: Buffer = block if self.normalizing is None else self.normalizing.rewrite(block)
+        try:
+            if is_short:
+                self.segment(text, target, cache, table)
+            else:
+                with nogil:
+                    self.segment(text, target, cache, table)
+        except TextError as error:
+            if text is not block:
+                end = self.scanner.record_end
+                error.offset = same_record(error.offset, text.read(), block.read(), end)
+            raise
 
     def segment(
         self, block: Buffer, target: Buffer, cache: Cache | None, table: WordTable | None
@@ -142,14 +187,32 @@ class Segmenter:
     def _segment_misses(self) -> fallible:
         batch = address(self.batch)
         for miss in range(batch.miss_count):
-            check_utf8(batch.text, batch.starts[batch.misses[miss]], batch.ends[batch.misses[miss]])
+            start: isize = batch.starts[batch.misses[miss]]
+            if not (self.has_added_tokens and batch.text[start] == ADDED_TOKEN):
+                check_utf8(batch.text, start, batch.ends[batch.misses[miss]])
         self.chain.run(batch)
         units, unit_bounds = self.chain.units.items, self.chain.bounds
         bounds = cast(pointer[u32], self.miss_bounds.reserve(4 * (batch.miss_count + 1)))
         finished: isize = 0
+        any_flags: u32 = 0
         for unit in range(self.chain.units.count):
             bounds[finished + 1] = unit_bounds[unit + 1]
             finished += units[unit].flags & ENDS_WORD
+            any_flags |= units[unit].flags
+        memset(self.is_counted.reserve(batch.miss_count), 0, batch.miss_count)
+        if any_flags & (UNKNOWN | DROPPED):
+            self._count_losses()
+
+    def _count_losses(self) -> fallible:
+        """A word with an unknown unit or a dropped byte is never cached, so each one counts."""
+        miss: isize = 0
+        is_counted: pointer[u8] = self.is_counted.data
+        for unit in range(self.chain.units.count):
+            flags: u32 = self.chain.units.items[unit].flags
+            self.unknowns += flags & UNKNOWN != 0
+            self.dropped_bytes += flags & DROPPED != 0
+            is_counted[miss] |= flags & (UNKNOWN | DROPPED)
+            miss += flags & ENDS_WORD
 
     def assemble(self, copied: isize, target: Buffer) -> isize:
         """Append each word's output, and the gap before it. Return where the last word ends."""
@@ -173,7 +236,7 @@ class Segmenter:
                 output: pointer[u8] = entry.text + entry.length
                 length: isize = cast(u32, entry.value)
             else:
-                output, length = written + bounds[0], bounds[1] - bounds[0] - 1
+                output, length = written + bounds[0], max(bounds[1] - bounds[0], 1) - 1
                 bounds += 1
             copy_short(position, output, length)
             position += length
@@ -189,6 +252,8 @@ class Segmenter:
             length: isize = batch.ends[i] - batch.starts[i]
             output_length: isize = bounds[miss + 1] - bounds[miss] - self.chain.writer.spacing
             if length > LONGEST_CACHED_WORD or output_length > LONGEST_CACHED_OUTPUT:
+                continue
+            if self.is_counted.data[miss]:
                 continue
             draws: isize = 0 if self.chain.rng is None else self.chain.rng.draws_without_skip(miss)
             if draws >= 0 and table.has_room(1, length + output_length):

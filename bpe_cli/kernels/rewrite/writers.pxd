@@ -6,5 +6,3 @@ cdef class Writer:
     cdef isize spacing  # the spaces after each unit: 1, or 0 for binary ids
 
     cdef fallible write(self, Spans units, Buffer target, u32* ends) except? -1 nogil
-
-cdef isize name_index(u32 symbol, u32 gap) noexcept nogil

@@ -1,26 +1,33 @@
 """How units are written. Writers hold no state, so threads share one."""
 
-from collections.abc import Iterable
-from typing import Any
-
-import cython
 from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
-    BYTE_SYMBOLS,
+    CR,
     ENDS_WORD,
-    FIRST_BYTE_ID,
-    FIRST_COMPOUND,
+    IS_BYTE,
+    LF,
+    NO_UNIT,
     SPACE,
+    UNKNOWN,
+    Span,
 )
-from cython.cimports.bpe_cli.kernels.base.machine import copy_short, fallible, isize, u8, u32
+from cython.cimports.bpe_cli.kernels.base.machine import (
+    copy_short,
+    fallible,
+    isize,
+    u8,
+    u32,
+    unlikely,
+)
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
+from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
 from cython.cimports.bpe_cli.kernels.split.spans import Spans
+from cython.cimports.bpe_cli.kernels.units.strings import Strings, write_byte_name
+from cython.cimports.bpe_cli.kernels.units.table import UnitTable
 from cython.cimports.libc.stdint import UINT32_MAX
 from cython.cimports.libc.string import memcpy
 
 from bpe_cli.errors import BpeError
-
-Name: Any = cython.struct(start=u32, length=u32)
 
 
 @cclass
@@ -65,7 +72,10 @@ class SeparatorWriter(Writer):
 @final
 @cclass
 class MarkWriter(Writer):
-    """For a RawNumberer's units: `▁low est <0xC3>`. Their own text is nearer than their names."""
+    """A word starts with a mark, and a byte can be a unit: `▁low est <0xC3>`.
+
+    It copies from the input, which is already in the CPU's cache, and not from the table.
+    """
 
     def __init__(self) -> None:
         self.spacing = 1
@@ -76,15 +86,12 @@ class MarkWriter(Writer):
     def write(self, units: Spans, target: Buffer, ends: pointer[u32]) -> fallible:
         text, items = units.text, units.items
         written = _reserve(target, units.text_bytes + 7 * units.count)
-        digits = cast(pointer[u8], b"0123456789ABCDEF")
         size: isize = 0
         starts_word: isize = 1
         for i in range(units.count):
             unit = items[i]
-            byte: u32 = unit.symbol - FIRST_BYTE_ID
-            if byte < 256:
-                memcpy(written + size, b"<0x??>", 6)
-                written[size + 3], written[size + 4] = digits[byte >> 4], digits[byte & 15]
+            if unit.flags & IS_BYTE:
+                write_byte_name(text[unit.start], written + size)
                 size += 7
             else:
                 memcpy(written + size, b"\xe2\x96\x81", 4)
@@ -125,61 +132,77 @@ class PieceWriter(Writer):
 @final
 @cclass
 class NameWriter(Writer):
-    """A unit is the name at its symbol's index: a token such as `Ġlow`, or an id."""
+    """A numbered unit is its string: a name such as `Ġlow`, or a decimal id."""
 
-    names: Buffer
-    text: Buffer
-    gap: u32
+    strings: Strings
+    unknowns: Alphabet | None
 
-    def __init__(self, names: list[bytes], spaced: bool = True, gap: u32 = 0) -> None:
-        """A symbol from `gap` up has an index that is so much lower."""
-        space = b" " if spaced else b""
-        self.spacing = len(space)
-        self.gap = gap
-        self.text = Buffer(space.join(names) + space)
-        _reserve(self.text, self.text.size)
-        self.names = Buffer()
-        table = cast(pointer[Name], self.names.reserve(cython.sizeof(Name) * len(names)))
-        start: u32 = 0
-        name: bytes
-        for name in names:
-            table[0] = Name(start=start, length=len(name) + self.spacing)
-            start += table.length
-            table += 1
+    def __init__(self, strings: Strings, unknowns: Alphabet | None = None) -> None:
+        """With an alphabet for them, `unknowns` keep their own text, as SentencePiece's do."""
+        self.spacing = 1
+        self.strings = strings
+        self.unknowns = unknowns
 
     @cfunc
     @nogil
     @exceptval(-1)
     def write(self, units: Spans, target: Buffer, ends: pointer[u32]) -> fallible:
-        names, text, items = cast(pointer[Name], self.names.data), self.text.data, units.items
-        gap = self.gap
-        size: isize = 0
+        names, text, items = self.strings.slices, self.strings.text.data, units.items
+        as_text: u32 = UNKNOWN * (self.unknowns is not None)
+        size: isize = 6 * units.text_bytes if as_text else 0
         for i in range(units.count):
-            size += names[name_index(items[i].symbol, gap)].length
-            ends[i] = size
+            size += names[items[i].symbol].length + 1
         written = _reserve(target, size)
+        size = 0
         for i in range(units.count):
-            name = names[name_index(items[i].symbol, gap)]
-            copy_short(written, text + name.start, name.length)
-            written += name.length
+            if unlikely(items[i].flags & as_text != 0):
+                size = self._write_unknown(units.text, items[i], written + size) - written
+            else:
+                name = names[items[i].symbol]
+                copy_short(written + size, text + name.start, name.length + 1)
+                size += name.length + (name.length > 0)
+            ends[i] = size
         target.size = size
 
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _write_unknown(self, text: pointer[u8], unit: Span, target: pointer[u8]) -> pointer[u8]:
+        for i in range(unit.start, unit.end):
+            if text[i] in (LF, CR):
+                target = write_byte_name(text[i], target)
+            elif self.unknowns is not None:
+                target = self.unknowns.write_name(text + i, 1, target)
+        target[0] = SPACE
+        return target + 1
 
-def byte_level_names(
-    compounds: dict[int, bytes], spelled: Iterable[str]
-) -> tuple[list[bytes], int]:
-    """The names and the gap for every symbol that a byte-level MergeTable can make."""
-    gap: isize = FIRST_COMPOUND - BYTE_SYMBOLS
-    names = [b"!"] * (max(compounds, default=FIRST_COMPOUND) - gap + 1)  # any token fills the holes
-    for character in spelled:
-        names[ord(character)] = character.encode()
-    for symbol, name in compounds.items():
-        names[symbol - gap] = name
-    return names, gap
 
+@final
+@cclass
+class IdWriter(Writer):
+    """A numbered unit is its id, as a 32-bit number."""
 
-def name_index(symbol: u32, gap: u32) -> isize:
-    return min(symbol, cast(u32, symbol - gap))  # below the gap, the second one wraps
+    ids: Buffer
+
+    def __init__(self, table: UnitTable) -> None:
+        self.spacing = 0
+        self.ids = Buffer()
+        ids = cast(pointer[u32], self.ids.reserve(4 * table.count))
+        for unit in range(table.count):
+            ids[unit] = table.units[unit].id
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def write(self, units: Spans, target: Buffer, ends: pointer[u32]) -> fallible:
+        ids, items = cast(pointer[u32], self.ids.data), units.items
+        written = cast(pointer[u32], _reserve(target, 4 * units.count))
+        count: isize = 0
+        for i in range(units.count):
+            written[count] = ids[items[i].symbol]
+            count += items[i].symbol != NO_UNIT
+            ends[i] = 4 * count
+        target.size = 4 * count
 
 
 @cfunc

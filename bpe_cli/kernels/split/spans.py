@@ -8,13 +8,14 @@ it decides is where to cut.
 import cython
 from cython import NULL, cast, cclass, final, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
+    ADDED_TOKEN,
     ENDS_PIECE,
     ENDS_WORD,
     PROTECTED,
     Batch,
     Span,
 )
-from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8
+from cython.cimports.bpe_cli.kernels.base.machine import fallible, isize, u8, u32
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 
 
@@ -45,7 +46,8 @@ class Spans:
         text_bytes: isize = 0
         for miss in range(batch.miss_count):
             start, end = batch.starts[batch.misses[miss]], batch.ends[batch.misses[miss]]
-            words[miss] = Span(start=start, end=end, symbol=0, flags=ENDS_WORD | ENDS_PIECE)
+            flags: u32 = ENDS_WORD | ENDS_PIECE | PROTECTED * (batch.text[start] == ADDED_TOKEN)
+            words[miss] = Span(start=start, end=end, symbol=0, flags=flags)
             text_bytes += end - start
         self.text = batch.text
         self.text_bytes = text_bytes

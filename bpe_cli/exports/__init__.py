@@ -1,1 +1,0 @@
-"""Models and vocabularies in the formats of other tools."""

@@ -1,0 +1,1 @@
+"""Dictionaries: the files in which translation toolkits keep each unit's id."""

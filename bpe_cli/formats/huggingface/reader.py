@@ -1,0 +1,170 @@
+"""Reading a tokenizer.json as a whole model."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from bpe_cli.errors import BpeError, TextError, quoted
+from bpe_cli.formats.dictionaries.numbering import CONTROL_NAMES, checked_ids
+from bpe_cli.formats.huggingface import folder
+from bpe_cli.formats.huggingface.settings import Json, Settings, read_settings
+from bpe_cli.kernels.units.table import Kind, UnitTable
+from bpe_cli.model.model import Model
+from bpe_cli.model.parts import (
+    END,
+    END_OF_TEXT,
+    PADDING,
+    SPACE_MARK,
+    START,
+    Controls,
+    Marking,
+    Origin,
+    byte_names,
+    byte_spelling,
+    glued_bytes,
+)
+from bpe_cli.model.patterns import Split
+
+# The names of a role's token where no file of the model gives it, the likeliest first.
+USUAL_NAMES = {
+    "pad": (PADDING, "<|pad|>", "<|padding|>", "<｜▁pad▁｜>"),
+    "bos": (START, "<bos>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", END_OF_TEXT),
+    "eos": (END, "<eos>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", END_OF_TEXT),
+}
+IN_UTF8 = [*range(0xC0), *range(0xC2, 0xF5)]  # the bytes that a text can have
+
+
+def parse_json(content: bytes | str) -> Any:
+    try:
+        return msgspec.json.decode(content)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        found = re.fullmatch(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", str(error), re.S)
+        assert found is not None
+        offset = int(found[2] or len(content))
+        if isinstance(content, str):
+            offset = len(content.encode()[:offset].decode(errors="ignore"))
+        raise TextError(f"this is not valid JSON: {found[1]}", offset) from None
+
+
+def read_tokenizer(content: bytes, files: Mapping[str, bytes]) -> Model:
+    """`files` are the others of its folder, which say what its tokens are for."""
+    document = parse_json(content)
+    if not isinstance(document.get("model"), dict):
+        raise BpeError(
+            "this JSON has no model, as a tokenizer.json has; a vocab.json is for --ids, with the "
+            "model's merges.txt as the codes"
+        )
+    return model_in(document, files)._replace(origin=Origin("huggingface", content, files))
+
+
+def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
+    try:
+        if (version := document.get("version", "1.0")) not in ("1.0", "2.0"):
+            raise BpeError(f"its version is {quoted(str(version))}, and bpe reads 1.0 and 2.0")
+        return _with_units(read_settings(document), document, files)
+    except BpeError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
+        raise BpeError("it is not laid out as a tokenizer.json is") from None
+
+
+def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) -> Model:
+    model, bpe = settings.model, document["model"]
+    vocabulary = dict(checked_ids(bpe["vocab"]))
+    added = [folder.added_token(token) for token in document.get("added_tokens") or []]
+    added = [token._replace(id=vocabulary.get(token.text, token.id)) for token in added]
+    if files:
+        added += folder.tokens_beside(vocabulary | {t.text: t.id for t in added}, files, added)
+    if beyond := {token.text: token.id for token in added if token.text not in vocabulary}:
+        checked_ids(vocabulary | beyond)
+    units = _merged_units(bpe.get("merges") or [], len(vocabulary) + len(added))
+
+    # Text can become whatever stays in the vocabulary.
+    controls = {token.text: token.id for token in added if token.special}
+    if not model.alphabet.bytewise:  # these are added tokens only if they are to be found in text
+        names = [_control_name(name, units) for name in CONTROL_NAMES]
+        is_safe = settings.terms or not model.merging.whole_pieces
+        controls |= {name: vocabulary[name] for name in names if is_safe and name in vocabulary}
+    fallback = byte_names() if model.alphabet.byte_fallback else []
+    byte_ids = [(name, vocabulary.pop(name)) for name in fallback if name in vocabulary]
+    unknown = vocabulary.get(bpe.get("unk_token"))
+    if unknown is not None:
+        controls[bpe["unk_token"]] = unknown
+    for name in controls:
+        if not (name == bpe.get("unk_token") and units.index(name)):
+            vocabulary.pop(name, None)
+    units.add(((term, -1) for term in settings.terms), Kind.term)
+    units.add(vocabulary.items())
+    for name in units.lacking_ids():
+        if name not in controls:
+            raise BpeError(f"its merges need the token {quoted(name)}, which its vocab lacks")
+    units.add(byte_ids, Kind.byte)
+    units.add(((token.text, token.id) for token in added if not token.special), Kind.added)
+    units.add(controls.items(), Kind.control)
+
+    known = controls | {token.text: token.id for token in added}
+    named = folder.named_tokens(files) | (document.get("role_to_token") or {})
+    pad, bos, eos = (_role(role, named, known, units) for role in USUAL_NAMES)
+    model = model._replace(
+        units=units, added_tokens=tuple(added), controls=Controls(pad, unknown, bos, eos)
+    )
+    if model.alphabet.marking is Marking.SPACES:
+        return _with_marks(model, settings, vocabulary)
+    return _with_bytes(model, bpe) if model.alphabet.bytewise else _with_words(model)
+
+
+def _merged_units(merges: list[Any], expected: int) -> UnitTable:
+    """The merges come first, since the encoder is quickest if units are in the order of theirs."""
+    units = UnitTable(expected)
+    units.add_merge_pairs(merges)
+    if units.has_repeated_merges():  # here the last one counts
+        latest = dict.fromkeys(reversed(units.merge_pairs()))
+        units = UnitTable(expected)
+        units.add_merge_pairs(reversed(latest))
+    return units
+
+
+def _control_name(name: str, units: UnitTable) -> str:
+    """Our export calls `<unk>` `<<unk>>` where the merges make `<unk>` out of text."""
+    return _control_name(f"<{name}>", units) if units.index(name) else name
+
+
+def _role(role: str, named: Json, known: Mapping[str, int], units: UnitTable) -> int | None:
+    given = named.get(f"{role}_token")
+    usual = [_control_name(name, units) for name in USUAL_NAMES[role]]
+    return next((known[name] for name in ([given] if given else usual) if name in known), None)
+
+
+def _with_bytes(model: Model, bpe: Json) -> Model:
+    spelling = byte_spelling()
+    lacking = bytes(byte for byte in IN_UTF8 if not model.units.index(spelling[byte]))
+    if lacking and (bpe.get("byte_fallback") or (bpe.get("fuse_unk") and bpe.get("unk_token"))):
+        raise BpeError("bpe cannot run its byte_fallback or fuse_unk for the bytes that it lacks")
+    if model.controls.unknown is not None:
+        return model
+    return model._replace(alphabet=model.alphabet._replace(dropped=lacking))
+
+
+def _with_words(model: Model) -> Model:
+    for token in model.added_tokens:
+        if not token.special:
+            raise BpeError(f"bpe cannot run its added token {quoted(token.text)} between words")
+    return model._replace(added_tokens=())
+
+
+def _with_marks(model: Model, settings: Settings, vocabulary: Mapping[str, int]) -> Model:
+    units, splitter = model.units, model.splitter
+    for byte, name in enumerate(byte_names() if model.alphabet.byte_fallback else []):
+        is_needed = byte in IN_UTF8 and not (byte < 0x80 and units.index(chr(byte)))
+        if is_needed and not units.index(name, reserved=True):
+            raise BpeError(f"bpe cannot run its byte_fallback without the token {name}")
+    glued = glued_bytes(vocabulary)
+    if settings.terms:  # our export sets `ignore_merges` only to keep those whole
+        model = model._replace(merging=model.merging._replace(whole_pieces=False))
+    if not settings.cuts_at_marks:
+        glued = bytes(range(256)) if model.merging.whole_pieces else glued
+    elif glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary):
+        splitter = splitter._replace(splits=(Split(" [^ ]*"), *splitter.splits))
+    return model._replace(splitter=splitter._replace(glued=glued))

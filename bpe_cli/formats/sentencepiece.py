@@ -1,0 +1,201 @@
+"""SentencePiece's model file, which Marian and fairseq read too.
+
+It holds no merges. It joins any two pieces that spell a third, the best score first.
+"""
+
+import math
+import re
+from collections import Counter
+from typing import Any
+
+from bpe_cli.errors import BpeError, quoted
+from bpe_cli.formats import sentencepiece_schema as schema
+from bpe_cli.formats.dictionaries.numbering import Numbering, numbering_for_export, placeholder
+from bpe_cli.formats.merges import derive_merges, merges_that_fire, refuse_idle_merges
+from bpe_cli.kernels.units.table import Kind, UnitTable
+from bpe_cli.model.added_tokens import AddedToken
+from bpe_cli.model.model import Model
+from bpe_cli.model.normalizers import SentencePieceRules
+from bpe_cli.model.parts import (
+    END,
+    PADDING,
+    SPACE_MARK,
+    START,
+    UNKNOWN,
+    Alphabet,
+    Controls,
+    Learning,
+    Marking,
+    Merging,
+    Notation,
+    Origin,
+    Splitter,
+    byte_names,
+    glued_bytes,
+)
+from bpe_cli.reporter import Reporter
+
+SETTINGS = {PADDING: "pad", UNKNOWN: "unk", START: "bos", END: "eos"}
+KINDS = {
+    schema.NORMAL: Kind.normal,
+    schema.UNKNOWN: Kind.control,
+    schema.CONTROL: Kind.control,
+    schema.USER_DEFINED: Kind.term,
+    schema.UNUSED: Kind.unused,
+    schema.BYTE: Kind.byte,
+}
+OTHER_MODELS = {schema.UNIGRAM: "unigram", schema.WORD: "word", schema.CHAR: "character"}
+
+
+def read_sentencepiece(content: bytes) -> Model:
+    proto = schema.parse_proto(content)
+    trainer, spec = proto.trainer_spec, proto.normalizer_spec
+    _refuse_other_settings(proto)
+    names = [piece.piece for piece in proto.pieces]
+    types = [piece.type for piece in proto.pieces]
+    scores = [piece.score for piece in proto.pieces]
+    _refuse_bad_pieces(names, types, scores, trainer.byte_fallback)
+
+    by_type: dict[int, list[tuple[str, int]]] = {kind: [] for kind in KINDS}
+    for number, kind in enumerate(types):
+        by_type[kind].append((names[number], number))
+    controls = dict(by_type[schema.CONTROL])
+    ((_, unknown),) = by_type[schema.UNKNOWN]
+    terms = tuple(name for name, _ in by_type[schema.USER_DEFINED])
+    rules = SentencePieceRules(
+        spec.precompiled_charsmap,
+        terms,
+        spec.add_dummy_prefix,
+        spec.remove_extra_whitespaces,
+        trainer.treat_whitespace_as_suffix,
+    )
+    return Model(
+        "sentencepiece",
+        Splitter(keeps_spaces=True, glued=glued_bytes(names)),
+        Alphabet(Marking.SPACES, trainer.byte_fallback, fuses_unknowns=True),
+        Notation(
+            strips_prefix=spec.add_dummy_prefix or spec.remove_extra_whitespaces,
+            unknown_text=trainer.unk_surface,
+            spells_unknowns=not trainer.byte_fallback,
+        ),
+        normalizer=(rules,),
+        added_tokens=tuple(AddedToken(*control, special=True) for control in controls.items()),
+        units=_table(by_type, scores),
+        merging=Merging(one_at_a_time=True),
+        learning=Learning(
+            by_script=trainer.split_by_unicode_script, split_digits=trainer.split_digits
+        ),
+        controls=Controls(
+            controls.get(trainer.pad_piece),
+            unknown,
+            controls.get(trainer.bos_piece),
+            controls.get(trainer.eos_piece),
+        ),
+        origin=Origin("sentencepiece", content),
+    )
+
+
+def _table(by_type: dict[int, list[tuple[str, int]]], scores: list[float]) -> UnitTable:
+    merged = by_type[schema.NORMAL] + by_type[schema.UNUSED]
+    merged.sort(key=lambda piece: -scores[piece[1]])
+    units = UnitTable(len(scores))
+    unused = {number for _, number in by_type[schema.UNUSED]}
+    for piece in merged if unused else []:
+        units.add([piece], Kind.unused if piece[1] in unused else Kind.normal)
+    units.add([] if unused else merged)
+    rank_of: dict[float, int] = {}
+    ranks = [rank_of.setdefault(scores[number], len(rank_of)) for _, number in merged]
+    for kind in (schema.USER_DEFINED, schema.BYTE, schema.UNKNOWN, schema.CONTROL):
+        units.add(by_type[kind], KINDS[kind])
+    derive_merges(units, ranks + [0] * (len(units) - len(ranks)))
+    return units
+
+
+def _refuse_other_settings(proto: Any) -> None:
+    if not (proto.HasField("trainer_spec") and proto.HasField("normalizer_spec")):
+        raise BpeError("this SentencePiece model has no settings; was it cut short?")
+    if (model_type := proto.trainer_spec.model_type) != schema.BPE:
+        kind = OTHER_MODELS.get(model_type, "unknown")
+        raise BpeError(f"this is a SentencePiece {kind} model, and bpe runs only BPE")
+    if not proto.normalizer_spec.escape_whitespaces:
+        raise BpeError("bpe cannot run a SentencePiece model without escape_whitespaces")
+    if proto.denormalizer_spec.precompiled_charsmap:
+        raise BpeError("bpe cannot run a SentencePiece model's denormalization rules")
+    if not isinstance(proto.trainer_spec.unk_surface, str):
+        raise BpeError("this SentencePiece model is damaged: its unk_surface is not UTF-8")
+
+
+def _refuse_bad_pieces(
+    names: list[Any], types: list[int], scores: list[float], byte_fallback: bool
+) -> None:
+    """SentencePiece refuses these too."""
+    problem = ""
+    if set(map(type, names)) != {str} or not all(names):  # protobuf gives bytes for bad UTF-8
+        problem = "a piece is empty or is not UTF-8"
+    elif len(set(names)) < len(names):
+        problem = f"it has the piece {quoted(Counter(names).most_common(1)[0][0])} twice"
+    elif not KINDS.keys() >= set(types) or math.isnan(sum(map(abs, scores))):
+        problem = "a piece has no known type, or no score"
+    elif types.count(schema.UNKNOWN) != 1:
+        problem = "it must have exactly one unknown piece"
+    elif {name for name, kind in zip(names, types, strict=True) if kind == schema.BYTE} != set(
+        byte_names() if byte_fallback else []
+    ):
+        problem = "its byte pieces do not fit its byte_fallback"
+    if problem:
+        raise BpeError(f"this SentencePiece model is damaged: {problem}")
+
+
+def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter) -> bytes:
+    """Scores do what the merges do, so long as each merge is how its own unit comes about."""
+    origin = model.origin
+    is_unchanged = origin and origin.merge_count == model.units.merge_count and kept is None
+    if origin and origin.format == "sentencepiece" and is_unchanged:
+        return origin.content
+    if model.alphabet.marking is not Marking.WORD_START:
+        raise BpeError(
+            f"SentencePiece cannot express codes of the {model.scheme} scheme; "
+            "learn them with --scheme raw"
+        )
+    refuse_idle_merges(model, merges_that_fire(model), "SentencePiece")
+    rows = {name: (rank, kind) for rank, (name, _, kind) in enumerate(model.units.rows())}
+    for unit in rows:
+        if "\0" in unit:
+            raise BpeError(f"SentencePiece cannot express the NUL in the unit {quoted(unit)}")
+    numbering = numbering_for_export(model, kept).having([UNKNOWN])
+    names, roles = numbering.names(), numbering.roles()
+
+    proto = schema.parse_proto()
+    types = {Kind.term: schema.USER_DEFINED, Kind.byte: schema.BYTE}
+    hidden = []
+    for number, name in enumerate(names):
+        if number in numbering.control_names:
+            kind = schema.UNKNOWN if number == numbering.controls.unknown else schema.CONTROL
+            proto.pieces.add(piece=name if name[1:] else placeholder(name), type=kind)
+        elif name in rows and rows[name][1] != Kind.control:
+            rank, kind = rows[name]
+            proto.pieces.add(piece=name, score=-rank, type=types.get(kind, schema.NORMAL))
+        else:
+            # It can be decoded, and comes too late to change any merge. A character needs none.
+            if not name[1:] or re.search(f"(?s)\0|.{SPACE_MARK}", name):
+                hidden.append(name)
+                name = placeholder(name)
+            proto.pieces.add(piece=name, score=-len(rows), type=schema.UNUSED)
+    if hidden:
+        reporter.warn(
+            f"wrote placeholders for {len(hidden)} kept units that the codes lack and "
+            f"SentencePiece would write, such as {quoted(hidden[0])}"
+        )
+
+    trainer = proto.trainer_spec
+    trainer.model_type, trainer.vocab_size, trainer.byte_fallback = schema.BPE, len(names), True
+    trainer.user_defined_symbols.extend(model.glossary.terms)
+    trainer.unk_surface = UNKNOWN
+    for control, setting in SETTINGS.items():
+        setattr(trainer, f"{setting}_id", roles.get(control, -1))
+        setattr(trainer, f"{setting}_piece", names[roles[control]] if control in roles else control)
+    if model.normalizer:
+        raise BpeError("SentencePiece cannot express the normalisation of these codes")
+    proto.normalizer_spec.name = "identity"
+    data: bytes = proto.SerializeToString()
+    return data

@@ -1,1 +1,0 @@
-from bpe_cli.kernels.encode.inventory import *

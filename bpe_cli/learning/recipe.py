@@ -94,7 +94,7 @@ def _load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Mo
         raise OptionError("split_digits", f"does not go with the {known.scheme} scheme")
     if not lists_units(known):
         refuse_unsupported(known, given)
-        return load_model(model_options, files, reporter)
+        return load_model(model_options, files, reporter).with_merges(b"")  # for its bytes
     from bpe_cli.learning.entries import with_terms
 
     refuse_unsupported(known, given - {"glossary_file"})  # whose terms are stored

@@ -15,10 +15,10 @@ def other_codes(scratch_folder):
 @pytest.mark.parametrize(
     ("codes", "written", "text"),
     [
-        ("codes", "<s> lo@@ w <unk> lo@@ </s> <pad>\n</s>\n", "low <unk> lo\n\n"),
-        ("raw", "<s> ▁lo w ▁ <unk> </s> <pad>\t<s> ▁a\n", "low <unk>\ta\n"),
-        ("raw", "▁a <0x0A> b <0x0D> c <0x09> d\n", "a b c d\n"),
-        ("raw", "▁a <0xE2> <0x82> ▁b <0xE2> <0x82> <0xAC>\n", "a\ufffd b€\n"),
+        ("codes", "<s> lo@@ w <unk> lo@@ </s> <pad>\n</s>\n", "<s> low <unk> lo</s> <pad>\n</s>\n"),
+        ("raw", "<s> ▁ l o w ▁ <unk> </s> <pad>\t<s> ▁ a\n", "low <unk>\ta\n"),
+        ("raw", "▁ a <0x0A> b <0x0D> c <0x09> d\n", "a b c d\n"),
+        ("raw", "▁ a <0xE2> <0x82> ▁ b <0xE2> <0x82> <0xAC>\n", "a\ufffd b€\n"),
         ("gpt2", "<s> a Ġl <|endoftext|> </s>\n", "a l\n"),
         ("gpt2", "a Ċ b ĉ c č d Ã\n", "a b\tc\rd\ufffd\n"),
     ],
@@ -27,35 +27,44 @@ def test_whatever_a_model_writes(bpe, codes, written, text):
     assert bpe("decode", "-c", codes, stdin=written).out == text
 
 
-def test_a_control_that_the_text_itself_can_hold_stays(bpe):
+def test_with_separators_nothing_is_dropped(bpe):
     write("tags", HEADER + "< s\n<s ></w>\n")
-    for model in (["-c", "tags"], ["-c", "codes", "--glossaries", "</?s>"]):
-        units = bpe("apply", *model, stdin="<s> low</s>\n").out
+    for codes, glossary in [("tags", []), ("codes", ["--glossaries", "</?s>"])]:
+        units = bpe("apply", "-c", codes, *glossary, stdin="<s> low</s>\n").out
         assert "<s> " in units
-        assert bpe("decode", *model, stdin=units).out == "<s> low</s>\n"
-        assert bpe("decode", stdin=units).out == "<s> low</s>\n"
+        for model in (["-c", codes, *glossary], ["-c", codes], []):
+            assert bpe("decode", *model, stdin=units).out == "<s> low</s>\n"
+
+
+@pytest.mark.parametrize("codes", ["raw", "gpt2"])
+@pytest.mark.parametrize("written", ["Hello big world", "356 357", "lo@@ w", "▁lo w Ġwide"])
+def test_every_token_of_every_line_must_be_a_unit(bpe, codes, written):
+    result = bpe("decode", "-c", codes, stdin="l o w\n" * 300_000 + written, status=1)
+    assert "line 300001: " in result.err and "is not a unit of the codes" in result.err
+
+
+def test_each_input_is_judged_alike(bpe):
+    inputs = [write("units", "▁low\n"), write("ids", "356 357\n")]
+    error = bpe("decode", "-c", "raw", "-i", *inputs, status=1).err
+    assert "ids, line 1: '356' is not a unit of the codes; for ids, give --ids" in error
 
 
 @pytest.mark.parametrize(
-    ("model", "written", "found"),
+    ("model", "written", "text", "mark"),
     [
-        (["--scheme", "gpt2"], "15496 995\n", "ids"),
-        (["-c", "gpt2"], "15496 995\n", "ids"),
-        (["-c", "raw"], "356 357\n", "ids"),
-        (["-c", "raw"], "356\n357\n", "ids"),
-        (["-c", "codes"], "356 357\n", "ids"),
-        (["-c", "gpt2"], "lo@@ w\n", "units with separators"),
-        (["--scheme", "raw"], "lo@@ w\n", "units with separators"),
-        ([], "▁lo w ▁er\n▁a\n", "units of the raw scheme"),
-        (["-c", "gpt2"], "▁lo w ▁a\n", "units of the raw scheme"),
-        ([], "Hello Ġwide Ġworld\n", "GPT-2's tokens"),
-        (["-c", "raw"], "Hello Ġwide Ġworld\n", "GPT-2's tokens"),
+        ([], "Lil Ġorġ u Ġanni\n", "Lil Ġorġ u Ġanni\n", "@@"),
+        (["-c", "codes"], "356 357\n", "356 357\n", "@@"),
+        (["--scheme", "gpt2"], "15496 995\n", "15496995\n", "Ġ"),
+        (["--scheme", "raw"], "lo@@ w\n", "lo@@w\n", "▁"),
     ],
 )
-def test_another_notation_is_refused(bpe, model, written, found):
-    result = bpe("decode", *model, stdin=written, status=1)
-    assert f"this looks like {found}, not" in result.err
-    assert result.out == ""
+def test_without_a_table_one_warning_says_that_no_unit_had_the_mark(
+    bpe, model, written, text, mark
+):
+    result = bpe("decode", *model, stdin=written * 3)
+    assert result.out == text * 3
+    assert result.err.count("\n") == 1 and f"no unit had {mark!r}" in result.err
+    assert bpe("decode", *model, stdin=written + "Ġa b@@\n".replace("Ġ", mark)).err == ""
 
 
 @pytest.mark.parametrize(
@@ -81,5 +90,5 @@ def test_a_token_that_is_no_id_is_an_error(bpe, token):
 
 
 def test_a_bad_token_is_located_after_controls_are_dropped(bpe):
-    message = bpe("decode", "-c", "gpt2", stdin="<pad> " * 9 + "a Ġb\n日\n", status=1).err
+    message = bpe("decode", "-c", "gpt2", stdin="<pad> " * 9 + "a Ġl\n日\n", status=1).err
     assert "line 2: '日'" in message

@@ -32,15 +32,10 @@ def test_learning_and_applying_equal_the_pattern(run, text):
     assert run("decode", "-c", "c", text=dropped) == text
 
 
-def test_published_merges_are_recognised_despite_their_header(bpe):
-    write("c", HEADER + "Ġ t\nh e\nĠt he\n")
-    assert bpe("apply", "-c", "c", stdin="the the\r\n\n").out == "t he Ġthe\r\n\n"
-    assert "Ġt he  Ġthe" in bpe("explain", "-c", "c", " the").out
-
-
-@pytest.mark.parametrize("merges", ["Ġ t\nh e\n", "h e\nĠ t\n", "h e\nt Ġ\n"])
-def test_one_symbol_that_starts_with_a_space_is_enough(bpe, merges):
-    assert bpe("apply", "-c", write("c", HEADER + merges), stdin="he x").out == "he Ġ x"
+def test_published_merges_need_their_scheme_named(bpe):
+    options = ["-c", write("c", HEADER + "Ġ t\nh e\nĠt he\n"), "--scheme", "gpt2"]
+    assert bpe("apply", *options, stdin="the the\r\n\n").out == "t he Ġthe\r\n\n"
+    assert "Ġt he  Ġthe" in bpe("explain", *options, " the").out
 
 
 def assert_equal_to_hugging_face(bpe, path, merges, ids, tokenizer):
@@ -79,13 +74,14 @@ def test_ids_equal_hugging_face_on_published_models(bpe, model):
 
 
 @pytest.mark.parametrize(
-    "ids, message", [('{"a": 0}', "lacks the unit"), ("[1]", "JSON object"), ("{\n,", "line 2")]
+    "ids, message",
+    [('{"a": 0}', "no id for the unit ' t'"), ("[1]", "JSON object"), ("{\n,", "line 2")],
 )
 def test_bad_ids(bpe, ids, message):
-    options = ["-c", write("c", HEADER + "Ġ t\n"), "--ids", write("ids", ids)]
-    assert message in bpe("apply", *options, status=1).err
+    options = ["-c", write("c", codes_text([("Ġ", "t")], "gpt2")), "--ids", write("ids", ids)]
+    assert message in bpe("apply", *options, stdin="a t", status=1).err
 
 
-@pytest.mark.parametrize("tokens", ["я", "a\tb"])
+@pytest.mark.parametrize("tokens", ["я", "a\xa0b"])
 def test_tokens_that_are_no_text_are_refused(bpe, tokens):
     assert "line 2" in bpe("decode", "--scheme", "gpt2", stdin=f"Ġa Ġb\n{tokens}\n", status=1).err

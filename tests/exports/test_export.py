@@ -126,7 +126,7 @@ def test_hugging_face_segments_alike_or_is_refused():
         ("huggingface", HEADER + "< /\n</ w\n</w >\n"),
         ("fastbpe", "a </w>\n"),
         ("fastbpe", HEADER + "a b\nab </w>\na b</w>\n< /\n</ w\n</w >\n"),
-        ("fastbpe", HEADER + "Ġ t\n"),
+        ("fastbpe", "#version: 0.2 gpt2\nĠ t\n"),
     ],
 )
 def test_what_cannot_be_expressed_is_refused(bpe, target, codes):

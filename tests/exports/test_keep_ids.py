@@ -36,7 +36,10 @@ def test_old_ids_survive_and_new_units_are_reachable(scheme, to):
     assert merged <= new.ids.keys() and max(map(max, ids)) >= len(old.ids)
     if to not in TOOLKITS:
         tokenizer = hugging_face(path)
-        assert [list(tokenizer.encode(line).ids) for line in RUSSIAN.splitlines()] == ids
+        encoded = (
+            tokenizer.encode(each, add_special_tokens=False) for each in RUSSIAN.splitlines()
+        )
+        assert [list(each.ids) for each in encoded] == ids
     assert read(export(to, codes, "again", "--keep-ids", path)) == read(path)
 
 
@@ -115,6 +118,7 @@ def test_gpt2s_special_token_is_kept(bpe):
     assert list(tokenizer.encode("<|endoftext|>").ids) == [len(old)]
     settings = json.loads(read("new/tokenizer_config.json"))
     assert {settings[f"{role}_token"] for role in ("pad", "unk", "eos")} == {"<|endoftext|>"}
+    assert "split_special_tokens" not in settings
     marian = numbering_in(export("marian", codes, "v.yml", "--keep-ids", "vocab.json"), codes)
     assert marian.ids["<|endoftext|>"] == len(old) < marian.end
 

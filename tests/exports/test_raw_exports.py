@@ -88,10 +88,10 @@ def test_what_cannot_be_expressed_is_refused(bpe, to, entries, terms, cause):
 def test_sentencepiece_needs_raw_codes_and_its_package(bpe):
     assert "--scheme raw" in bpe("export", "--to", "sentencepiece", "-c", "codes", status=1).err
     os.mkdir("absent")
-    write("absent/sentencepiece.py", "raise ImportError")
+    write("absent/google.py", "raise ImportError")
     without = os.environ | {"PYTHONPATH": f"absent{os.pathsep}{os.environ.get('PYTHONPATH', '')}"}
     result = bpe("export", "--to", "sentencepiece", "-c", learn("c", "raw"), status=1, env=without)
-    assert "pip install sentencepiece protobuf" in result.err
+    assert "pip install protobuf" in result.err
 
 
 @pytest.mark.parametrize("to", [*TOOLKITS, "huggingface", "transformers"])
@@ -116,7 +116,7 @@ def test_placeholders_get_a_warning(bpe):
 def test_marian_gets_strict_yaml_where_that_can_be(bpe):
     codes = with_entries("char \u2028", "char \x96", "merge a \u2028", 'merge " \\', "merge \\ x")
     ids = yaml.safe_load(bpe("export", "--to", "marian", "-c", codes).out)
-    assert list(ids)[:2] == ["</s>", "<unk>"]
+    assert list(ids)[:4] == CONTROLS
     assert list(ids)[-5:] == ["\u2028", "\x96", "a\u2028", '"\\', "\\x"]
 
 

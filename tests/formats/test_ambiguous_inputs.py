@@ -9,6 +9,7 @@ from support import HEADER, TOY_CODES, read, sample, write
 
 from bpe_cli.learning.transliteration import iso_9
 
+GPT2_CODES = "#version: 0.2 gpt2\nĠ t\n"
 APPLY = ["apply", "-c", "codes"]
 
 
@@ -54,7 +55,7 @@ def test_codes_may_start_like_json(bpe):
 
 def test_gpt2_merges_without_a_header(bpe):
     write("c", "Ġ t\nh e\nĠt he\n")
-    assert bpe("apply", "-c", "c", stdin="in the").out == "i n Ġthe"
+    assert bpe("apply", "-c", "c", "--scheme", "gpt2", stdin="in the").out == "i n Ġthe"
     codes = bpe("learn", "--scheme", "paper", "-s", 1, stdin="Ġanu Ġaw").out
     assert codes == "#version: 0.1\nĠ a\n"
 
@@ -109,19 +110,18 @@ def test_a_vocabulary_of_words_is_refused_only_if_the_codes_cut_one(bpe):
     [
         ({"normalizer": {"type": "NFKC"}}, "normalizer"),
         ({"pre_tokenizer": {"type": "Whitespace"}}, "pre_tokenizer"),
-        ({"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": True}}, "add_prefix_space"),
-        ({"added_tokens": [{"id": 999, "content": "the", "special": False}]}, "added token 'the'"),
+        ({"pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": True}}, "pre_tokenizer"),
     ],
 )
 def test_a_tokenizer_that_we_would_not_reproduce(bpe, change, part):
-    exported = bpe("export", "--to", "huggingface", "-c", write("c", HEADER + "Ġ t\n")).out
+    exported = bpe("export", "--to", "huggingface", "-c", write("c", GPT2_CODES)).out
     write("t.json", json.dumps(json.loads(exported) | change))
     assert part in bpe("apply", "-c", "c", "--ids", "t.json", status=1).err
 
 
 def test_an_id_of_thousands_of_digits(bpe):
     write("ids", '{"a": ' + "9" * 5000 + "}")
-    assert "ids" in bpe("apply", "-c", write("c", HEADER + "Ġ t\n"), "--ids", "ids", status=1).err
+    assert "ids" in bpe("apply", "-c", write("c", GPT2_CODES), "--ids", "ids", status=1).err
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,8 @@ def test_each_owner_numbers_in_its_own_way(bpe, name):
 
 
 def test_one_note_counts_the_unknown_units(bpe):
-    options = ["apply", "-c", "codes", "--ids", write("d", FILES["fairseq"][0])]
+    options = ["apply", "-c", "codes", "--toolkit", "fairseq"]
+    options += ["--ids", write("d", FILES["fairseq"][0])]
     (note,) = bpe(*options, stdin=TEXT * 3).err.splitlines()
     assert "<unk> in d" in note and note.endswith(": 3")
     result = bpe(*options, stdin="low\tloxer\n")
@@ -110,7 +111,7 @@ def test_any_units_come_back_from_our_yaml(units):
 
 def test_special_tokens_decode_to_nothing_unless_text_makes_them(bpe):
     table = write("d", json.dumps(TABLE | {"<mask>": 8}))
-    assert bpe("decode", "-c", "codes", "--ids", table, stdin="8 4").out.split() == ["low"]
+    assert bpe("decode", "-c", "codes", "--ids", table, stdin="0 8 4").out == "<mask> low"
     codes = write("c", HEADER + "< s\n<s ></w>\n")
     write("d", "</s>: 0\n<unk>: 1\n<s>: 2\n<pad>: 3\n")
     assert bpe("decode", "-c", codes, "--ids", "d", stdin="2 3 0").out.split() == ["<s>"]
@@ -120,7 +121,7 @@ def test_gpt2s_one_special_token(bpe):
     tokenizer = json.loads(read(export("huggingface", learn("c", "gpt2"), "t")))
     ids = tokenizer["model"]["vocab"]
     write("d", json.dumps(ids | {"<|endoftext|>": len(ids)}))
-    assert numbering_in("d", "c")[1:5] == (None, len(ids), len(ids), len(ids))
+    assert numbering_in("d", "c")[1:5] == (None, None, len(ids), len(ids))
     assert bpe("decode", "-c", "c", "--ids", "d", stdin=f"{ids['a']} {len(ids)}").out == "a"
 
 
@@ -139,10 +140,11 @@ def test_words_that_look_like_controls_in_a_tokenizer():
         ('{"<unk>": 0, "a": 2147483648}', "'a' is not between"),
         ('{"<unk>": 0, "a": 1, "b": 1}', "'a' and 'b' both have the id 1"),
         ('{"<unk>": 0, "a": true}', "JSON object"),
-        ('{"<unk>": 0, "\\ud800": 1}', "surrogate"),
+        ('{"<unk>": 0, "\\ud800": 1}', "not valid JSON"),
+        ('</s>: 0\n<unk>: 1\n"\\ud800": 2\n', "surrogate"),
         ('{"<unk>": 0,\n"a" 1}', "line 2"),
         ('["a", "b"]', "JSON object"),
-        ('{"a": 0}', "an id for <unk>"),
+        ('{"a": 0}', "line 1: d has no id for the unit 'lo', and no unknown token"),
         ('{"model": {"merges": [5]}}', "not laid out"),
         ("</s>: 0\n<unk>: 1\na: 1\n", "both have the id 1"),
         ("</s>: 0\n<unk>: 1\na: -2\n", "not between"),
@@ -155,12 +157,12 @@ def test_words_that_look_like_controls_in_a_tokenizer():
         ("a\t5\nb 4\n", "line 2"),
         ("a\t-1.5\nb\t-2\n", "line 1"),
         ("a\n\nb\n", "line 2"),
-        ("a\n<unk>\nb\n", "would each number it differently"),
+        ("a\n<unk>\nb\n", "say whose it is with --toolkit"),
         ("a,5\nb,4\n", "CSV"),
         (HEADER + "l o\n", "this is codes"),
         ("\n\x0e\n\x05<unk>\x15\n", "SentencePiece model"),
         ("▁a 5\n▁b 4\n", "marked with '▁'"),
-        ('{"<unk>": 0, "low</w>": 1}', "marked with '</w>'"),
+        ('{"<unk>": 0, "low</w>": 1}', "spells units as merges do"),
         ("".join(f"{n} 1\n" for n in range(99)), "not marked"),
     ],
     ids=lambda value: ascii(value[:30]),
@@ -189,34 +191,23 @@ def test_a_dictionary_for_other_codes_is_refused(bpe, scheme):
         ("raw", "model", {"type": "Unigram"}, "model"),
         ("raw", "model", {"merges": []}, "merges"),
         ("chars", None, {"pre_tokenizer": {"type": "Whitespace"}}, "pre_tokenizer"),
-        ("chars", "model", {"end_of_word_suffix": None}, "end_of_word_suffix"),
+        ("chars", "model", {"end_of_word_suffix": "_"}, "end_of_word_suffix"),
         ("chars", "model", {"fuse_unk": True}, "fuse_unk"),
         ("chars", "model", {"unk_token": None}, "unk_token"),
-        ("gpt2", "pre_tokenizer", {"use_regex": False}, "pre_tokenizer's use_regex"),
+        ("gpt2", "pre_tokenizer", {"use_regex": False}, "pre_tokenizer"),
         ("gpt2", "model", {"dropout": 0.1}, "dropout"),
         ("gpt2", "model", {"ignore_merges": True}, "ignore_merges"),
-        ("gpt2", None, {"added_tokens": [{"id": 999, "content": "hi"}]}, "added token 'hi'"),
+        ("chars", None, {"added_tokens": [{"id": 999, "content": "hi"}]}, "added token 'hi'"),
     ],
 )
 def test_a_tokenizer_that_cuts_otherwise_is_refused(bpe, scheme, section, change, part):
     tokenizer = json.loads(read(export("huggingface", learn("c", scheme), "t")))
     (tokenizer[section] if section else tokenizer).update(change)
     write("t", json.dumps(tokenizer))
-    assert f"its {part} " in bpe("apply", "-c", "c", "--ids", "t", status=1).err
+    assert f"its {part}" in bpe("apply", "-c", "c", "--ids", "t", status=1).err
 
 
-@pytest.mark.parametrize(
-    "codes, options, decoded",
-    [
-        ("#version: 0.2\nl o\n", ["--glossaries", r"<\w+>"], "w <mask>"),
-        ("< m\n<m a\n<ma s\n<mas k\n<mask >\nw </w>\n", [], "w <mask>"),
-        ("#version: 0.2\nl o\n", ["--glossaries", r"\b<\w+>"], "w <mask>"),
-        ("#version: 0.2\nl o\n", ["--glossaries", "(?<=-)<mask>"], "w <mask>"),
-        ("#version: 0.2\nl o\n", ["--glossaries", r"\b\d+\b"], "w"),
-        ("#version: 0.2\n< m\n<m a\n<ma s\n<mas k\n<mask >\n", [], "w"),
-    ],
-    ids=["pattern", "paper", "boundary", "lookbehind", "other pattern", "inside a word"],
-)
-def test_a_control_name_is_kept_if_text_can_yield_it(bpe, codes, options, decoded):
-    files = ["-c", write("c", codes), "--ids", write("d", "<mask> 3\nlo@@ 2\nw 1\n")]
-    assert bpe("decode", *files, *options, stdin="6 4").out == decoded
+@pytest.mark.parametrize("scheme, decoded", [("chars", "w <mask>"), ("raw", "w")])
+def test_mask_is_a_word_where_a_glossary_could_have_made_it_one(bpe, scheme, decoded):
+    files = ["-c", learn("c", scheme, "en", 0), "--ids", write("d", "<mask> 3\nw 1\n")]
+    assert bpe("decode", *files, stdin="5 4").out == decoded

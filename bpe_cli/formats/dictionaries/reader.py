@@ -27,7 +27,7 @@ OTHER_FILES = {rb"#version: ": "codes", SENTENCEPIECE: "a SentencePiece model"}
 OTHER_FILES |= {GIT_LFS: "a Git LFS pointer"}
 # A unit can start with a brace or a bracket too, but its count or a line end then follows it.
 JSON = r'\s*\{\s*"(?:[^"\\\n]|\\.)*"\s*:(?! *[0-9]+ *\n(?!\s*[,}]))'
-JSON += r'|\s*(?:\{\w+: \d+,|\[\s*"[^\n]*",|\{\s*\}\s*$)'
+JSON += r'|\s*(?:\{\w+: \d+,|\[\s*"[^\n]*",|\{\s*\}\s*$|\[[\d, ]*\]\s*$|\{\s*,\s*$)'
 # Marian writes U+007F so. That is not UTF-8, so no text matches the unit, for Marian or for us.
 MARIANS_DELETE = b"\xc1\xbf"
 SAMPLED_UNITS = 100

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from bpe_cli.errors import BpeError, TextError, quoted
-from bpe_cli.formats.dictionaries.numbering import CONTROL_NAMES, checked_ids
+from bpe_cli.formats.dictionaries.numbering import BLANK, CONTROL_NAMES, checked_ids
 from bpe_cli.formats.huggingface import folder
 from bpe_cli.formats.huggingface.settings import Json, Settings, read_settings
 from bpe_cli.kernels.units.table import Kind, UnitTable
@@ -29,7 +29,7 @@ from bpe_cli.model.patterns import Split
 
 # The names of a role's token where no file of the model gives it, the likeliest first.
 USUAL_NAMES = {
-    "pad": (PADDING, "<|pad|>", "<|padding|>", "<｜▁pad▁｜>"),
+    "pad": (PADDING, BLANK, "<|pad|>", "<|padding|>", "<｜▁pad▁｜>"),
     "bos": (START, "<bos>", "<|begin_of_text|>", "<｜begin▁of▁sentence｜>", END_OF_TEXT),
     "eos": (END, "<eos>", "<|end_of_text|>", "<｜end▁of▁sentence｜>", END_OF_TEXT),
 }
@@ -80,6 +80,7 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
     if beyond := {token.text: token.id for token in added if token.text not in vocabulary}:
         checked_ids(vocabulary | beyond)
     units = _merged_units(bpe.get("merges") or [], len(vocabulary) + len(added))
+    units.add(((term, -1) for term in settings.terms), Kind.term)
 
     # Text can become whatever stays in the vocabulary.
     controls = {token.text: token.id for token in added if token.special}
@@ -95,7 +96,6 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
     for name in controls:
         if not (name == bpe.get("unk_token") and units.index(name)):
             vocabulary.pop(name, None)
-    units.add(((term, -1) for term in settings.terms), Kind.term)
     units.add(vocabulary.items())
     for name in units.lacking_ids():
         if name not in controls:

@@ -121,6 +121,8 @@ def _term_pattern(terms: Sequence[str]) -> str:
 def read_settings(document: Json) -> Settings:
     """Read layout 1.0 or 2.0, and refuse by name whatever would give other ids than ours."""
     bpe = document["model"]
+    if "vocab" not in bpe:
+        raise BpeError("it is not laid out as a tokenizer.json is")
     kind = bpe.get("type") or (
         "BPE" if "merges" in bpe else "Unigram" if "unk_id" in bpe else "WordPiece"
     )
@@ -327,6 +329,7 @@ def first_difference(theirs: Model, codes: Model, is_older: bool) -> str | None:
         "pre_tokenizer": splitting(theirs) == splitting(ours),
         "byte_fallback": theirs.alphabet.byte_fallback == ours.alphabet.byte_fallback,
         "alphabet": not theirs.alphabet.dropped,
+        "unk_token": is_older or codes.has_all_units or theirs.controls.unknown is not None,
         "ignore_merges": theirs.merging.whole_pieces == codes.merging.whole_pieces,
         "added tokens": codes.splitter.keeps_spaces or all(t.special for t in theirs.added_tokens),
     }

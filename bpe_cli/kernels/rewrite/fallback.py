@@ -42,7 +42,7 @@ class Fallback(Cutter):
         for i in range(word_count):
             has_failed[i] = False
             for _ in range(_word_length(unit)):
-                has_failed[i] |= unit.flags & UNKNOWN
+                has_failed[i] |= unit.flags & UNKNOWN != 0
                 unit += 1
             words[failures] = words[i]
             failures += has_failed[i]

@@ -174,12 +174,14 @@ def test_it_forks(options):
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda raw: raw.encode("a\nb"), BpeError, "several lines"),
+        (lambda raw: Tokenizer("codes").units("a\nb"), BpeError, "several lines"),
         (lambda raw: raw.encode_batch("ab"), TypeError, "list of lines"),
         (lambda raw: raw.encode_batch(["a", None]), TypeError, "NoneType"),
         (lambda raw: raw.encode("a", dropout=2), BpeError, "dropout must be"),
         (lambda raw: raw.decode([700]), BpeError, "'700' is not an id"),
-        (lambda raw: raw.decode([-100]), BpeError, "'-100' is not an id"),
+        (lambda raw: raw.decode([2**70]), BpeError, "is not an id"),
+        (lambda raw: raw.decode(["▁nonsense"]), BpeError, "'▁nonsense' is not a unit"),
+        (lambda raw: raw.encode("a", dropout=0.1, seed=0.37), TypeError, "seed must be an integer"),
         (lambda raw: raw.decode([1.5]), TypeError, "float"),
         (lambda raw: Tokenizer("codes").encode("a"), BpeError, "ids must name a dictionary"),
         (lambda raw: Tokenizer("raw", separator="~"), BpeError, "separator does not go"),

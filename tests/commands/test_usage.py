@@ -53,7 +53,7 @@ def test_version(bpe):
         ("ngrams -n 0", "-n"),
         ("stats --merges 5", "exactly one"),
         ("stats -c codes --merges 5,x", "commas"),
-        ("stats -c bytes", "gpt2"),
+        ("stats -c codes --vocab-size 300", "needs a model with ids"),
         ("stats --plot out.txt", ".png"),
         ("export --to marian", "needs --vocabulary"),
         ("export --to fastbpe -c codes --vocabulary codes", "does not go"),
@@ -62,7 +62,7 @@ def test_version(bpe):
 )
 def test_usage_errors(bpe, line, message):
     write("words", "a 1\n")
-    write("bytes", "#version: 0.2\nĠ t\n")
+    write("bytes", "#version: 0.2 gpt2\nĠ t\n")
     result = bpe(*shlex.split(line), status=2)
     assert message in result.err and result.out == ""
 

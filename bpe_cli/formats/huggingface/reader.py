@@ -63,6 +63,8 @@ def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
     try:
         if (version := document.get("version", "1.0")) not in ("1.0", "2.0"):
             raise BpeError(f"its version is {quoted(str(version))}, and bpe reads 1.0 and 2.0")
+        if "vocab" not in document["model"]:
+            raise KeyError("vocab")
         return _with_units(read_settings(document), document, files)
     except BpeError:
         raise

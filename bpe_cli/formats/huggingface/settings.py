@@ -121,8 +121,6 @@ def _term_pattern(terms: Sequence[str]) -> str:
 def read_settings(document: Json) -> Settings:
     """Read layout 1.0 or 2.0, and refuse by name whatever would give other ids than ours."""
     bpe = document["model"]
-    if "vocab" not in bpe:
-        raise BpeError("it is not laid out as a tokenizer.json is")
     kind = bpe.get("type") or (
         "BPE" if "merges" in bpe else "Unigram" if "unk_id" in bpe else "WordPiece"
     )

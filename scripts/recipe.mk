@@ -4,7 +4,8 @@
 #
 # TRAIN, DEV and TEST are prefixes: corpus/train.en, corpus/train.de and so on. bpe writes each
 # target whole or not at all, so an interrupted make can simply be run again. After a change of
-# settings, it redoes what they affect.
+# settings, it redoes what they affect. The goal `fairseq` also makes $(OUT)/data-bin, the folder
+# that fairseq-train reads, for translating the first of two LANGUAGES into the second.
 
 TRAIN ?= data/sample
 DEV ?= $(TRAIN)
@@ -42,12 +43,15 @@ training := $(filter $(OUT)/train.%,$(segmented))
 inputs = $(call quote_each,$(filter-out $(addprefix %.settings/,$(settings)),$^))
 vocabularies = $(call quote_each,$(LANGUAGES:%=$(@D)/vocab.%))
 
-# In a rule for a segmented file: $< is the text, and $* its language.
-apply = $(BPE) apply -i $(call quote,$<) -o $(call quote,$@) -c $(call quote,$(@D)/codes) \
-	--vocabulary $(call quote,$(@D)/vocab.$*) \
+# In a rule for a file made from a text: $< is the text, and $* its language.
+apply_with = $(BPE) apply -i $(call quote,$<) -c $(call quote,$(1)/codes) \
+	--vocabulary $(call quote,$(1)/vocab.$*) \
 	$(if $(THRESHOLD),--vocabulary-threshold $(call quote,$(THRESHOLD)))
+apply = $(call apply_with,$(@D)) -o $(call quote,$@)
+binarize = $(call apply_with,$(@D)/..) --ids $(call quote,$(@D)/dict.$*.txt) --to fairseq \
+	-o $(call quote,$(basename $@))
 
-.PHONY: all changed
+.PHONY: all changed fairseq
 all: $(segmented) $(TOOLKIT_VOCABULARY) $(OUT)/tokenizer.json
 
 # Each setting has a file, which is written again when it no longer holds the setting's value.
@@ -93,3 +97,28 @@ $(TOOLKIT_VOCABULARY): $(OUT)/units $(call setting,TOOLKIT)
 $(OUT)/tokenizer.json: $(TOOLKIT_VOCABULARY)
 	$(BPE) export --to huggingface -c $(call quote,$(@D)/codes) --keep-ids $(inputs) \
 		-o $(call quote,$@)
+
+ifneq ($(filter fairseq,$(MAKECMDGOALS)),)
+$(if $(filter 2,$(words $(LANGUAGES))),,$(error LANGUAGES=$(LANGUAGES): fairseq needs two))
+endif
+pair := $(word 1,$(LANGUAGES))-$(word 2,$(LANGUAGES))
+data_bin := $(OUT)/data-bin
+
+# A .bin is put in place with its .idx, so the .idx stands for both.
+fairseq: all $(LANGUAGES:%=$(data_bin)/dict.%.txt) \
+	$(foreach set,train valid test,$(LANGUAGES:%=$(data_bin)/$(set).$(pair).%.idx))
+
+# The languages get the same dictionary, as --share-all-embeddings needs.
+$(data_bin)/dict.%.txt: $(OUT)/units
+	@mkdir -p $(call quote,$(@D))
+	$(BPE) export --to fairseq -c $(call quote,$(<D)/codes) --vocabulary $(inputs) \
+		-o $(call quote,$@)
+
+$(data_bin)/train.$(pair).%.idx: $(TRAIN).% $(data_bin)/dict.%.txt
+	$(binarize)
+
+$(data_bin)/valid.$(pair).%.idx: $(DEV).% $(data_bin)/dict.%.txt $(call setting,DEV)
+	$(binarize)
+
+$(data_bin)/test.$(pair).%.idx: $(TEST).% $(data_bin)/dict.%.txt $(call setting,TEST)
+	$(binarize)

@@ -4,10 +4,12 @@
 \b
     split -C 5G -d train.en shards/en/ && split -C 5G -d train.de shards/de/
     scripts/slurm.py -s 32000 --sbatch=--partition=cpu work shards/en shards/de
+    scripts/slurm.py -c tokenizer.json --field text --to megatron work shards/web
 
 Each FOLDER holds the shards of one language. WORK gets `codes`, `vocab.LANGUAGE`, the shards in
-`segmented/LANGUAGE/`, and `logs/`. The script waits for the jobs, and fails if any did. Run it
-again to do only what is missing or out of date. All nodes must see these folders, and `bpe`.
+`segmented/LANGUAGE/` or their token files in `tokens/LANGUAGE/`, and `logs/`. The script waits for
+the jobs, and fails if any did. Run it again to do only what is missing or out of date. All nodes
+must see these folders, and `bpe`.
 """
 
 import json
@@ -17,8 +19,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 LARGEST_ARRAY = 1000  # within Slurm's default MaxArraySize
+TOKEN_FILES = {"bin": [".bin"], "megatron": [".bin", ".idx"], "fairseq": [".bin", ".idx"]}
 
 
 @dataclass
@@ -60,15 +64,32 @@ class Task:
     help="Make these parallel texts about equally long. Give it once for each FOLDER, in order.",
 )
 @click.option("--threshold", type=int, help="Apply with each language's vocabulary filter.")
+@click.option(
+    "-c",
+    "--codes",
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
+    help="Apply these codes or this published model, and learn nothing.",
+)
+@click.option("--field", metavar="NAME", help="The shards are JSON Lines or Parquet.")
+@click.option("--to", type=click.Choice(list(TOKEN_FILES)), help="Write token files.")
+@click.option("--eos", metavar="TOKEN", help="End each record with this, not the model's own.")
 @click.option("--sbatch", multiple=True, help="An option for every job, such as --mem=8G.")
-def main(work, folders, symbols, scheme, parity, threshold, sbatch):
+def main(work, folders, symbols, scheme, parity, threshold, codes, field, to, eos, sbatch):
     shards = {folder.absolute().name: shards_in(folder.absolute()) for folder in folders}
     if len(shards) < len(folders):
         raise click.UsageError("the folders' names are the languages, so they must differ")
     if parity and len(parity) != len(folders):
         raise click.UsageError(f"give --parity once for each of the {len(folders)} folders")
+    for name in ("symbols", "scheme", "parity", "threshold") if codes else ():
+        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} needs learning, so it does not go with --codes")
+    if to and not codes and scheme != "raw":
+        raise click.UsageError("--to needs a model with ids: give --codes, or --scheme raw")
+    reading = option("--field", field)
     learn_options = ["-s", symbols, "--scheme", scheme, *(["--parity", *parity] if parity else [])]
-    stages = plan(work, shards, learn_options, parity, threshold)
+    stages = {} if codes else plan_learning(work, shards, reading, learn_options, parity)
+    apply_options = ["-c", codes or work / "codes", *reading, *option("--eos", eos)]
+    stages["apply"] = plan_applying(work, shards, apply_options, threshold, to)
     logs = work / "logs"
     logs.mkdir(exist_ok=True)
     log_pattern = str(logs).replace("%", "%%") + "/%x-%A_%a.log"
@@ -97,32 +118,52 @@ def shards_in(folder):
     return shards
 
 
-def plan(work, shards, learn_options, development, threshold):
+def option(flag, value):
+    return [] if value is None else [flag, value]
+
+
+def plan_learning(work, shards, reading, learn_options, development):
     """The tasks of each stage."""
-    stages = {"count": [], "sum": [], "learn": [], "apply": []}
+    stages = {"count": [], "sum": [], "learn": []}
     codes = work / "codes"
     vocabularies = [work / f"vocab.{language}" for language in shards]
     totals = [work / "counts" / f"{language}.total" for language in shards]
+    counting = record(work / ".counting", reading)
     learning = record(work / ".learning", [list(map(str, learn_options)), list(shards)])
-    applying = record(work / ".applying", threshold)
-    for (language, paths), vocabulary, total in zip(
-        shards.items(), vocabularies, totals, strict=True
-    ):
+    for (language, paths), total in zip(shards.items(), totals, strict=True):
         listing = record(work / "counts" / f".{language}", list(map(str, paths)))
         counts = [work / "counts" / language / shard.name for shard in paths]
-        filtering = ["--vocabulary", vocabulary, "--vocabulary-threshold", threshold]
         for shard, count in zip(paths, counts, strict=True):
-            result = work / "segmented" / language / shard.name
-            stages["count"].append(Task(["vocab", "-i", shard, "-o", count], [shard], [count]))
-            command = ["apply", "-c", codes, "-i", shard, "-o", result]
-            command += filtering if threshold is not None else []
-            stages["apply"].append(Task(command, [shard, codes, applying], [result]))
+            command = ["vocab", *reading, "-i", shard, "-o", count]
+            stages["count"].append(Task(command, [shard, counting], [count]))
         command = ["vocab", "--dict-input", "-i", *counts, "-o", total]
         stages["sum"].append(Task(command, [*counts, listing], [total]))
     command = ["joint-learn", "--dict-input", *learn_options, "-i", *totals, "-o", codes]
     command += ["--write-vocabulary", *vocabularies]
     stages["learn"].append(Task(command, [*totals, *development, learning], [codes, *vocabularies]))
     return stages
+
+
+def plan_applying(work, shards, options, threshold, to):
+    """A task for each shard. The options start with `-c MODEL`."""
+    model = options[1]
+    needed = sorted(model.iterdir()) if model.is_dir() else [model]
+    needed.append(record(work / ".applying", [list(map(str, options)), threshold, to]))
+    tasks = []
+    for language, paths in shards.items():
+        filtering = [
+            "--vocabulary",
+            work / f"vocab.{language}",
+            "--vocabulary-threshold",
+            threshold,
+        ]
+        command = ["apply", *options, *option("--to", to), *filtering * (threshold is not None)]
+        for shard in paths:
+            result = work / ("tokens" if to else "segmented") / language / shard.name
+            outputs = [Path(f"{result}{suffix}") for suffix in TOKEN_FILES.get(to, [""])]
+            named = result if len(outputs) > 1 else outputs[0]  # a pair is named by its prefix
+            tasks.append(Task([*command, "-i", shard, "-o", named], [shard, *needed], outputs))
+    return tasks
 
 
 def record(path, settings):

@@ -20,8 +20,8 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 class Report(NamedTuple):
     tables: Sequence[str]  # for people
     records: Sequence[Mapping[str, object]]  # for programs; all have the same keys
-    draw: Callable[["Figure"], None]
-    remark: str  # follows the tables, but has no place among the records
+    draw: Callable[["Figure"], None] | None = None
+    remark: str = ""  # follows the tables, but has no place among the records
 
 
 def as_table(report: Report) -> str:
@@ -51,6 +51,7 @@ def as_plot(report: Report, image_format: str, reporter: Reporter) -> bytes:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
+    assert report.draw is not None
     image = io.BytesIO()
     # A file name may hold dollar signs, or letters that the font lacks.
     with (

@@ -66,9 +66,12 @@ def count_for_models(
 ) -> tuple[WordList, list[WordList], int]:
     """Read a text once. Return its plain words, its words for each model, and its lines."""
     plain = DEFAULT._replace(splitter=Splitter(tabs_in_words=models[0].splitter.tabs_in_words))
-    keys = [(each.splitter, each.normalizer, each.added_tokens) for each in (plain, *models)]
+    keys = [
+        (each.splitter, each.normalizer, each.added_tokens, text.documents and each.has_all_units)
+        for each in (plain, *models)
+    ]
     distinct = dict(zip(keys, (plain, *models), strict=True))
-    finders = [WordFinder.of(model) for model in distinct.values()]
+    finders = [WordFinder.of(model, documents) for (*_, documents), model in distinct.items()]
     mark = max(model.unexpected_mark for model in models)
     found, lines = count_words_and_lines(text, finders, job, mark)
     words, *each_words = map(dict(zip(distinct, found, strict=True)).__getitem__, keys)

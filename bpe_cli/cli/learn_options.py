@@ -59,7 +59,7 @@ learn_options = options.stacked(
     options.separator_option(),
     options.glossary_options,
     options.tabs_option,
-    options.columns_option,
+    options.record_options,
     click.option("-v", "--verbose", is_flag=True, help="Show each merge on standard error."),
     options.workers_option,
 )

@@ -39,6 +39,17 @@ class OptionalPath(click.Path):
         return True if value == NO_VALUE else super().convert(value, param, ctx)
 
 
+def optional_text(argument: str) -> str | bool:
+    return True if argument == NO_VALUE else text(argument)
+
+
+def shown_name(path: str) -> str:
+    """Name an input in a report."""
+    if path == STANDARD_STREAM:
+        return "standard input"
+    return os.fsencode(path).decode(errors="replace")
+
+
 def stacked(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         for decorator in reversed(decorators):
@@ -80,6 +91,27 @@ def ids_option(help: str) -> Callable[[Function], Function]:
     return stacked(ids, toolkit_option)
 
 
+def delimiter_options(verb: str) -> Callable[[Function], Function]:
+    return stacked(
+        *(
+            click.option(
+                flag,
+                type=optional_text,
+                is_flag=False,
+                flag_value=NO_VALUE,
+                metavar="[TOKEN]",
+                help=f"{verb} this token, or the model's own, {place} each record.",
+            )
+            for flag, place in [("--bos", "before"), ("--eos", "after")]
+        )
+    )
+
+
+def token_format_option(flag: str, help: str) -> Callable[[Function], Function]:
+    formats = click.Choice(["bin", "megatron", "fairseq"])
+    return click.option(flag, "token_format", type=formats, help=help)
+
+
 input_option = click.option(
     "-i",
     "--input",
@@ -108,6 +140,26 @@ columns_option = click.option(
     callback=lambda context, option, lists: sum(lists, ()),
     metavar="N,N,...",
     help="Use only these tab-separated columns, counting from 1.",
+)
+record_options = stacked(
+    columns_option,
+    click.option(
+        "--field",
+        type=text,
+        metavar="NAME",
+        help="Each record is this string of JSON Lines or Parquet.",
+    ),
+    click.option("--whole", is_flag=True, help="Each input is one record."),
+)
+dropout_options = stacked(
+    click.option(
+        "--dropout",
+        type=float,
+        default=0.0,
+        metavar="P",
+        help="Skip each merge with this probability; for training data.",
+    ),
+    click.option("--seed", type=int, help="Make dropout repeatable."),
 )
 workers_option = click.option(
     "--num-workers", type=int, default=-1, help="Threads to use. [default: all CPUs]"

@@ -18,6 +18,7 @@ COMMANDS = [
     "joint-learn",
     "apply",
     "decode",
+    "count",
     "vocab",
     "ngrams",
     "stats",

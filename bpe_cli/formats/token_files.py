@@ -10,15 +10,17 @@
 """
 
 import itertools
+import os
 import struct
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from bpe_cli.errors import BpeError
+from bpe_cli.errors import BpeError, UsageError
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.formats.token_arrays import find_records, list_pointers
 from bpe_cli.streams.blocks import BLOCK_BYTES, Block, Layout, fill_to, next_block
+from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.inputs import PathInput
 
 _SIGNATURE = b"MMIDIDX\0\0" + struct.pack("<Q", 1)
@@ -45,6 +47,8 @@ class TokenFormat(NamedTuple):
         return UINT16 if ids <= self.most_narrow_ids else self.wide_type
 
     def paths(self, given: str) -> list[str]:
+        if self.has_index and (given == STANDARD_STREAM or not os.path.basename(given)):
+            raise UsageError(f"the {self.name} format is PREFIX.bin and PREFIX.idx; name a PREFIX")
         return [f"{given}.bin", f"{given}.idx"] if self.has_index else [given]
 
 

@@ -1,6 +1,7 @@
 """The jobs that make counts: of the words in a text, and of the units in counted words."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,15 @@ from bpe_cli.kernels.count.counts import WordCounter, add_counts, add_known
 from bpe_cli.kernels.count.frequency_list import FrequencyList
 from bpe_cli.kernels.count.unit_counter import UnitCounter
 from bpe_cli.kernels.formats.codes_lines import parse_word_counts
+from bpe_cli.kernels.scan.lines import END
 from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.workers import map_in_order, run_in_order
 
 if TYPE_CHECKING:  # `vocab` starts sooner without the encoders
     from bpe_cli.pipeline.segmentation import Segmentation
+
+BlockCounter = Callable[[Buffer, int, WordTable], None]  # of a block at this offset
 
 ALL_WORKERS_BYTES = 192 << 20
 LEAST_WORKER_BYTES = 4 << 20
@@ -31,11 +35,11 @@ def count_words(text: Text, finder: WordFinder, job: Job, unexpected_mark: str =
 def count_words_and_lines(
     text: Text, finders: Sequence[WordFinder], job: Job, unexpected_mark: str = ""
 ) -> tuple[list[WordList], int]:
-    """The words that each finder finds, in one reading, and the number of lines."""
+    """The words that each finder finds, in one reading, and the number of records."""
     tallies = [_Tally(job.workers) for _ in finders]
 
     def new_worker() -> BlockWorker:
-        counters = [_new_counter(finder, text.is_counts) for finder in finders]
+        counters = [_new_counter(finder, text) for finder in finders]
         own_tables = [tally.new_table() for tally in tallies]
 
         def work(block: Block) -> None:
@@ -44,11 +48,34 @@ def count_words_and_lines(
 
         return work
 
-    lines = process_blocks(text, new_worker, job, unexpected_mark=unexpected_mark)
+    def probe(document: bytes) -> Counter[tuple[int, str]]:
+        found: Counter[tuple[int, str]] = Counter()
+        for number, finder in enumerate(finders):
+            _new_counter(finder, text)(Buffer(document + END), 0, table := WordTable())
+            found.update({(number, word): count for word, count in FrequencyList(table).entries()})
+        return found
+
+    lines = process_blocks(text, new_worker, job, unexpected_mark=unexpected_mark, probe=probe)
     return [tally.listed() for tally in tallies], lines
 
 
-def _new_counter(finder: WordFinder, is_counts: bool) -> Callable[[Buffer, int, WordTable], None]:
+def _new_counter(finder: WordFinder, text: Text) -> BlockCounter:
+    """To a finder of lines, the line ends in a document only separate words."""
+    count = _new_record_counter(finder, text.is_counts)
+    if not (text.documents and finder.reads_lines):
+        return count
+    from bpe_cli.kernels.scan.documents import documents_as_lines
+
+    lines = Buffer()
+
+    def count_as_lines(block: Buffer, offset: int, counts: WordTable) -> None:
+        documents_as_lines(block, lines)
+        count(lines, offset, counts)
+
+    return count_as_lines
+
+
+def _new_record_counter(finder: WordFinder, is_counts: bool) -> BlockCounter:
     counter = WordCounter(finder.scanner, finder.has_added_tokens)
     if (normalizing := finder.normalizing()) is None:
         return parse_word_counts if is_counts else counter.count

@@ -57,14 +57,14 @@ def on_field(worker: BlockWorker, field: str) -> BlockWorker:
     return work
 
 
-def on_documents_as_lines(worker: BlockWorker, refuses_line_ends: bool) -> BlockWorker:
-    """The worker sees each document end in an LF, for a scheme that has no token for one."""
+def on_single_lines(worker: BlockWorker) -> BlockWorker:
+    """The worker sees each document as a line, for a scheme that has no token for a line end."""
     from bpe_cli.kernels.scan.documents import documents_as_lines
 
     lines = Buffer()
 
     def work(block: Block) -> None:
-        if refuses_line_ends and (found := block.text.find(b"\n", 0, block.text.size)) >= 0:
+        if (found := block.text.find(b"\n", 0, block.text.size)) >= 0:
             raise TextError(
                 "the record has a line end, which these codes cannot write; "
                 "raw and byte-level models can",

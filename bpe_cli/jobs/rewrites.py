@@ -1,21 +1,23 @@
-"""The jobs that turn each line into another: segmenting and decoding."""
+"""Segmenting a text: the pass that every kind of output shares, and the output of lines."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from bpe_cli.errors import OptionError, quoted
-from bpe_cli.jobs.runner import BlockWorker, Job, Text, process_blocks
+from bpe_cli.errors import OptionError
+from bpe_cli.jobs.delimiters import NO_DELIMITERS, Delimiters
+from bpe_cli.jobs.records import on_single_lines
+from bpe_cli.jobs.runner import BlockWorker, Job, Text, Write, process_blocks, writing
+from bpe_cli.kernels.base.memory import Buffer
+from bpe_cli.kernels.encode.dropout import DropoutRng
 from bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
 from bpe_cli.model.model import Model
+from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.pipeline.words import SLOW_PATTERN
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block
-
-if TYPE_CHECKING:  # `decode` starts sooner without the encoders
-    from bpe_cli.pipeline.segmentation import Segmentation
-
-Write = Callable[[memoryview], object]
+from bpe_cli.streams.documents.whole import Probe
 
 # A cache takes up to 72 bytes for each word that it can hold, whatever the number of workers.
 FEW_CACHED_WORDS = 1 << 15
@@ -42,38 +44,97 @@ def new_cache(input_bytes: int = 0) -> Cache:
     return Cache(min(first, MOST_CACHED_WORDS), MOST_CACHED_WORDS)
 
 
-def apply(
-    text: Text, write: Write, model: Model, job: Job, dropout: Dropout | None, as_ids: bool
-) -> None:
-    from bpe_cli.pipeline.segmentation import Segmentation
-
-    segmentation = Segmentation.of(model, text.documents)
-    segmentation = segmentation.writing_ids() if as_ids else segmentation.writing_units()
-    segment(text, write, segmentation, job, dropout)
+def segmentation_for(text: Text, model: Model) -> Segmentation:
+    """Only a model that has a unit for every character can write a document's line ends."""
+    return Segmentation.of(model, text.documents and model.has_all_units)
 
 
 def segment(
-    text: Text, write: Write, segmentation: "Segmentation", job: Job, dropout: Dropout | None = None
+    text: Text,
+    write: Write,
+    segmentation: Segmentation,
+    job: Job,
+    dropout: Dropout | None = None,
+    delimiters: Delimiters = NO_DELIMITERS,
+    as_ids: bool = False,
 ) -> None:
+    """Write a line of units or decimal ids for each record."""
+    segmentation = segmentation.writing_ids() if as_ids else segmentation.writing_units()
+
+    def new_worker(cache: Cache, rng: DropoutRng | None) -> tuple[Segmenter, BlockWorker]:
+        segmenter, bare = segmentation.segmenter(rng), Buffer()
+
+        def work(block: Block) -> None:
+            segmenter.segment_block(block.text, bare if delimiters.tokens else block.output, cache)
+            if delimiters.tokens:
+                from bpe_cli.kernels.rewrite.enclose import enclose_lines
+
+                start, end = (token.written(as_ids) for token in delimiters.within(block))
+                enclose_lines(bare, start, end, block.output)
+            if not block.ends_record:
+                _leave_line_open(block.output)
+
+        return segmenter, work
+
+    segment_blocks(text, segmentation, job, dropout, new_worker, writing(write))
+
+
+def segment_blocks(
+    text: Text,
+    segmentation: Segmentation,
+    job: Job,
+    dropout: Dropout | None,
+    new_worker: Callable[[Cache, DropoutRng | None], tuple[Segmenter, BlockWorker]],
+    then: BlockWorker,
+    keeps_other_columns: bool = True,
+) -> None:
+    """`new_worker` makes a thread's segmenter, and the worker that uses it."""
     cache = new_cache(sum(source.size or 0 for source in text.inputs))
     segmenters = []
 
-    def new_worker() -> BlockWorker:
+    def new_seeding_worker() -> BlockWorker:
         rng = segmentation.new_rng() if dropout else None
-        segmenters.append(segmenter := segmentation.segmenter(rng))
+        segmenter, worker = new_worker(cache, rng)
+        segmenters.append(segmenter)
 
         def work(block: Block) -> None:
             if dropout and rng:
                 rng.start_block(dropout.probability, dropout.seed, block.lines_before)
-            segmenter.segment_block(block.text, block.output, cache)
+            worker(block)
 
-        return work
+        return on_single_lines(work) if text.documents and segmentation.words.reads_lines else work
 
     if segmentation.words.is_slow:
         job.reporter.note(SLOW_PATTERN)
-    mark = segmentation.model.unexpected_mark
-    process_blocks(text, new_worker, job, then=_writing(write), unexpected_mark=mark)
+    process_blocks(
+        text,
+        new_seeding_worker,
+        job,
+        then=then,
+        unexpected_mark=segmentation.model.unexpected_mark,
+        probe=_probe(segmentation),
+        keeps_other_columns=keeps_other_columns,
+    )
     note_losses(segmenters, segmentation.model, job.reporter)
+
+
+def _probe(segmentation: Segmentation) -> Probe:
+    """It writes units whatever the job does, so every output has the same parts for dropout."""
+    end = bytes([segmentation.words.scanner.record_end])
+    segmenter = functools.cache(lambda: segmentation._replace(writer=None).segmenter())
+
+    def units(document: bytes) -> bytes:
+        segmenter().segment_block(Buffer(document + end), line := Buffer(), None)
+        _leave_line_open(line)
+        return line.read()
+
+    return units
+
+
+def _leave_line_open(line: Buffer) -> None:
+    """Put a space in place of the LF, since the units of the document's next part follow."""
+    with line.view(line.size - 1, line.size) as last:
+        last[:] = b" "
 
 
 def note_losses(segmenters: Sequence[Segmenter], model: Model, reporter: Reporter) -> None:
@@ -91,41 +152,3 @@ def note_losses(segmenters: Sequence[Segmenter], model: Model, reporter: Reporte
             f"special tokens that were taken as plain text: {specials:,}; "
             "--allow-special gives them their ids"
         )
-
-
-def decode(text: Text, write: Write, model: Model, job: Job, reads_ids: bool) -> None:
-    from bpe_cli.pipeline.decoding import Decoding
-
-    decoding, decoders = Decoding.of(model, reads_ids), []
-    # Without a table to check the units against, only their marks show what they are.
-    mark = "Ġ" if model.alphabet.bytewise else model.unexpected_mark
-    lacks_mark = not (reads_ids or (model.has_all_units and model.units))
-    has_spaces = False
-
-    def new_worker() -> BlockWorker:
-        decoders.append(decoder := decoding.decoder())
-
-        def work(block: Block) -> None:
-            nonlocal lacks_mark, has_spaces
-            if lacks_mark and block.text.find(mark.encode(), 0, block.text.size) >= 0:
-                lacks_mark = False
-            has_spaces = has_spaces or block.text.find(b" ", 0, block.text.size) >= 0
-            decoder.decode(block.text, block.output)
-
-        return work
-
-    process_blocks(text, new_worker, job, then=_writing(write))
-    if lacks_mark and has_spaces:
-        job.reporter.warn(
-            f"no unit had {quoted(mark)}; for ids or another scheme, give the codes with -c"
-        )
-    if reads_ids and any(getattr(decoder, "met_watched", False) for decoder in decoders):
-        job.reporter.note(model.assumption)
-
-
-def _writing(write: Write) -> BlockWorker:
-    def write_output(block: Block) -> None:
-        with block.output.view(0, block.output.size) as view:
-            write(view)
-
-    return write_output

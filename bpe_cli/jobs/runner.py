@@ -1,13 +1,12 @@
 """One pass over the inputs on all workers, with progress and errors that name their line."""
 
-import enum
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.records import BlockWorker as BlockWorker
-from bpe_cli.jobs.records import on_columns, on_documents_as_lines, on_field
-from bpe_cli.kernels.scan.lines import END, LONGEST_LINE
+from bpe_cli.jobs.records import on_columns, on_field
+from bpe_cli.kernels.scan.lines import LONGEST_LINE
 from bpe_cli.model.parts import SPACE_MARK
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
@@ -15,6 +14,8 @@ from bpe_cli.streams.documents.reading import read_fields, read_wholes
 from bpe_cli.streams.documents.whole import Probe
 from bpe_cli.streams.inputs import Input
 from bpe_cli.streams.workers import run_in_order
+
+Write = Callable[[bytes | memoryview], object]
 
 SAMPLE_BYTES = 4096
 SEGMENTED_SHARE = 0.01  # of words that end in the separator; BPE text has 5% or more
@@ -27,14 +28,6 @@ class Job(NamedTuple):
     reporter: Reporter = Reporter()
 
 
-class LineEnds(enum.Enum):
-    """What a line end in a document is to a job. Unless it is text, the workers get lines."""
-
-    TEXT = enum.auto()
-    SEPARATORS = enum.auto()  # of words, as in any other input
-    ERRORS = enum.auto()
-
-
 class Text(NamedTuple):
     """Inputs that are read as one, and what their records are: by default, the lines."""
 
@@ -43,7 +36,6 @@ class Text(NamedTuple):
     columns: Sequence[int] = ()  # the only ones to use, ascending from 1; or none for whole lines
     field: str | None = None  # each record is this string of JSON Lines or Parquet
     whole: bool = False  # each record is an input
-    line_ends: LineEnds = LineEnds.TEXT
     longest_line: int = LONGEST_LINE
 
     @classmethod
@@ -68,14 +60,9 @@ class Text(NamedTuple):
         return cls(inputs, is_counts, chosen, field, whole)
 
     @property
-    def has_lines(self) -> bool:
-        """Whether the records in the inputs are lines, or columns of lines."""
-        return self.field is None and not self.whole
-
-    @property
     def documents(self) -> bool:
         """Whether the records that a worker gets end in END_OF_DOCUMENT, and not in LF."""
-        return not self.has_lines and self.line_ends is LineEnds.TEXT
+        return self.field is not None or self.whole
 
     @property
     def name(self) -> str:
@@ -98,7 +85,7 @@ def process_blocks(
 ) -> int:
     """Give each block to a worker, and `then` take the blocks in order. Returns the records.
 
-    A whole input needs a `probe`, which does the job on a short record with its end.
+    A whole input needs a `probe`, to find where it can be cut into parts.
     """
     records = 0
 
@@ -106,8 +93,6 @@ def process_blocks(
         worker = new_worker()
         if text.columns:
             return on_columns(worker, text.columns, keeps_other_columns)
-        if not text.has_lines and not text.documents:
-            worker = on_documents_as_lines(worker, text.line_ends is LineEnds.ERRORS)
         return worker if text.field is None else on_field(worker, text.field)
 
     def finish(block: Block) -> None:
@@ -121,15 +106,14 @@ def process_blocks(
         then(block)
 
     def read(used: list[Block]) -> Iterator[Block]:
-        if text.has_lines:
+        if not text.documents:
             return read_blocks(
                 text.inputs, used, inner_boms=text.is_counts, longest_line=text.longest_line
             )
         if text.field is not None:
             return read_fields(text.inputs, used, text.field)
         assert probe is not None
-        end = END if text.documents else b"\n"
-        return read_wholes(text.inputs, used, lambda record: probe(record + end))
+        return read_wholes(text.inputs, used, probe)
 
     run_blocks(text.inputs, read, new_record_worker, finish, job)
     return records
@@ -164,6 +148,14 @@ def run_blocks(
     total = None if None in sizes else sum(filter(None, sizes))
     with job.reporter.progress("reading", total, "B") as advance:
         run_in_order(read(used), new_locating_worker, finish, job.workers)
+
+
+def writing(write: Write) -> BlockWorker:
+    def write_output(block: Block) -> None:
+        with block.output.view(0, block.output.size) as view:
+            write(view)
+
+    return write_output
 
 
 def _looks_segmented(block: Block, mark: str) -> bool:

@@ -48,6 +48,8 @@ class LearnOptions(NamedTuple):
     glossary_file: Sequence[Source] = ()
     tabs_in_words: bool = False
     columns: Sequence[int] = ()
+    field: str | None = None
+    whole: bool = False
     split_digits: bool = False
     parity: Sequence[Source] = ()
 
@@ -73,9 +75,14 @@ def load_recipe(
     elif options.transliterate is not None:
         transliteration = read_transliteration(files.input(options.transliterate))
     text = Text.checked(
-        files.inputs(sources), options.columns, options.tabs_in_words, options.dict_input
+        files.inputs(sources),
+        options.columns,
+        options.tabs_in_words,
+        options.dict_input,
+        options.field,
+        options.whole,
     )
-    development = Text(files.inputs(options.parity), columns=text.columns)
+    development = text._replace(inputs=files.inputs(options.parity), is_counts=False)
     return Recipe(text, start, options, transliteration, development)
 
 

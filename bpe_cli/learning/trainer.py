@@ -42,8 +42,13 @@ def learn_jointly(recipe: Recipe, job: Job) -> tuple[Model, Sequence[WordList]]:
     return model, vocabularies
 
 
+def _finder(text: Text, model: Model) -> WordFinder:
+    """Unless whitespace is text to the model, a document's line ends only separate words."""
+    return WordFinder.of(model, text.documents and model.splitter.keeps_spaces)
+
+
 def _count(text: Text, model: Model, job: Job) -> WordList:
-    words = count_words(text, WordFinder.of(model), job, model.unexpected_mark)
+    words = count_words(text, _finder(text, model), job, model.unexpected_mark)
     if not words:
         raise BpeError(
             f"{text.name}: there are no words to learn from; did an earlier command fail?"
@@ -73,7 +78,7 @@ def _start(counts: Sequence[WordList], recipe: Recipe, job: Job) -> MergeSequenc
 def _count_parallel(texts: Text, model: Model, job: Job) -> list[WordList]:
     counts, lengths = [], []
     for text in texts.each_input():
-        (words,), lines = count_words_and_lines(text, [WordFinder.of(model)], job)
+        (words,), lines = count_words_and_lines(text, [_finder(text, model)], job)
         if not words:
             raise BpeError(f"{text.name}: the development text has no words")
         counts.append(words)

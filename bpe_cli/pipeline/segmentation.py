@@ -21,6 +21,7 @@ from bpe_cli.kernels.rewrite.writers import (
     PieceWriter,
     SeparatorWriter,
     Writer,
+    ZeroWriter,
 )
 from bpe_cli.kernels.split.spans import Cutter
 from bpe_cli.kernels.units.strings import decimal_ids
@@ -81,6 +82,8 @@ class Segmentation(NamedTuple):
     def writing_ids(self, binary: bool = False) -> "Segmentation":
         """Write decimal text, or 32-bit numbers for `id_segmenter`."""
         units = self.model.units
+        if binary and not self.model.has_ids:
+            return self._replace(writer=ZeroWriter())
         return self._replace(writer=IdWriter(units) if binary else NameWriter(decimal_ids(units)))
 
     def new_rng(self) -> DropoutRng:

@@ -45,5 +45,10 @@ class WordFinder(NamedTuple):
         )
         return finder._replace(new_normalizing=stages, has_added_tokens=bool(model.added_tokens))
 
+    @property
+    def reads_lines(self) -> bool:
+        """Whether its records end in LF, as opposed to documents."""
+        return self.scanner.record_end == ord("\n")
+
     def normalizing(self) -> "Normalizing | None":
         return None if self.new_normalizing is None else self.new_normalizing()

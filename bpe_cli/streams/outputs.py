@@ -41,6 +41,12 @@ class Output:
             return isinstance(other, Output) and place == os.path.normcase(other._target)
         return stat.S_ISREG(self.status.st_mode) and os.path.samestat(self.status, other.status)
 
+    def is_terminal(self) -> bool:
+        """Call this after `create`."""
+        is_device = self.status is not None and stat.S_ISCHR(self.status.st_mode)
+        with blaming(self.name):
+            return is_device and self._open_stream().isatty()
+
     def write(self, data: bytes | memoryview) -> None:
         with blaming(self.name):
             stream = self._open_stream()

@@ -1,5 +1,6 @@
 """Huge words, lines and vocabularies. A quadratic step would run into the command's timeout."""
 
+import filecmp
 import os
 import random
 import subprocess
@@ -25,6 +26,15 @@ def test_a_huge_word_leaves_nothing_behind_for_the_next(bpe):
     write("c", HEADER + "l o</w>\nxa ay\n")
     bpe("apply", "-c", "c", "-s", "", "--num-workers", 1, "-i", "in", "-o", "out")
     assert os.path.getsize("out") == 2 * letters + 2 * (letters + 63) + len("lo\n")
+
+
+@pytest.mark.memory
+def test_decode_takes_a_line_of_units_that_is_longer_than_a_line_of_text(bpe):
+    separator = ["-s", "@" * 30]
+    bpe("apply", "-c", "codes", *separator, "-i", write("in", "abcdefgh " * 1_200_000), "-o", "out")
+    assert os.path.getsize("out") > 256 << 20
+    bpe("decode", *separator, "-i", "out", "-o", "back")
+    assert filecmp.cmp("in", "back", shallow=False)
 
 
 def test_undoing_a_very_deep_unit(bpe):

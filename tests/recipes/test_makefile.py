@@ -71,3 +71,15 @@ def test_a_changed_setting_redoes_what_it_affects():
         make.append(setting)
         subprocess.run(make, check=True, capture_output=True)
         assert {name for name, time in times().items() if time != before[name]} == affected, setting
+
+
+def test_fairseqs_folder(bpe):
+    make = [*MAKE, "-j2", f"TRAIN={DATA}/sample", "SYMBOLS=300", "DROPOUT_SEEDS=", "fairseq"]
+    subprocess.run([*make, "THRESHOLD=2"], check=True, capture_output=True)
+    assert len(list(Path("bpe-out/data-bin").iterdir())) == 2 + 3 * 2 * 2
+    model = ["-c", "bpe-out/codes", "--ids", "bpe-out/data-bin/dict.de.txt"]
+    decoded = bpe("decode", *model, "--from", "fairseq", "-i", "bpe-out/data-bin/valid.en-de.de")
+    assert decoded.out == sample("de")
+    assert subprocess.run([*make, "THRESHOLD=2", "--question"]).returncode == 0
+    result = subprocess.run([*make, "LANGUAGES=en"], capture_output=True, text=True)
+    assert result.returncode == 2 and "fairseq needs two" in result.stderr

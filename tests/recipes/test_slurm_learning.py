@@ -1,10 +1,12 @@
-"""The cluster script's options for learning. Run these with scripts/checks/slurm."""
+"""The cluster script's options. Run these with scripts/checks/slurm."""
 
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from documents import json_lines, some_documents
 from support import DATA, ROOT, read, sample, write
 
 pytestmark = pytest.mark.slurm
@@ -32,3 +34,24 @@ def test_raw_codes_with_parity_equal_one_machine(bpe):
     os.utime("dev.ru")
     again = subprocess.run(command, check=True, timeout=600, capture_output=True, text=True).stderr
     assert "count: 0 of 4" in again and "learn: 1 of 1" in again
+
+
+def test_each_shard_of_documents_becomes_a_token_file(bpe):
+    def run(*options):
+        command = [sys.executable, ROOT / "scripts/slurm.py", "--field", "text", *options, "web"]
+        return subprocess.run(command, check=True, timeout=600, capture_output=True, text=True)
+
+    os.mkdir("web")
+    shards = [write(f"web/{seed}.jsonl", json_lines(some_documents(20, seed))) for seed in (1, 2)]
+    learning = ["-s", "150", "--scheme", "raw"]
+    run(*learning, "--to", "bin", "first")
+    assert read("first/codes") == bpe("learn", *learning, "--field", "text", "-i", *shards).out
+
+    applying = ["-c", "first/codes", "--to", "megatron"]
+    assert run(*applying, "second").stderr == "apply: 2 of 2 tasks to run\n"
+    bpe("apply", *applying, "--field", "text", "-i", shards[1], "-o", "alone")
+    for name in ("first/tokens/web/2.jsonl.bin", "second/tokens/web/2.jsonl.bin"):
+        assert Path(name).read_bytes() == Path("alone.bin").read_bytes()
+    assert Path("second/tokens/web/2.jsonl.idx").read_bytes() == Path("alone.idx").read_bytes()
+    os.remove("second/tokens/web/1.jsonl.idx")
+    assert "apply: 1 of 2" in run(*applying, "second").stderr

@@ -37,7 +37,7 @@ from bpe_cli.streams.fileset import FileSet
 )
 @options.separator_option("-s")
 @options.tabs_option
-@options.columns_option
+@options.record_options
 @options.workers_option
 def command(
     input_paths: tuple[str, ...],
@@ -46,6 +46,8 @@ def command(
     vocabulary: str | None,
     shortlist: int | None,
     columns: tuple[int, ...],
+    field: str | None,
+    whole: bool,
     num_workers: int,
     **settings: Any,
 ) -> None:
@@ -59,7 +61,8 @@ def command(
     if (vocabulary is None) != (shortlist is None):
         raise OptionError("vocabulary", "and --shortlist need each other")
     files, job = FileSet(), options.new_job(num_workers, streams_to=output_path)
-    text = Text.checked(files.inputs(input_paths), columns, settings["tabs_in_words"])
+    inputs = files.inputs(input_paths)
+    text = Text.checked(inputs, columns, settings["tabs_in_words"], field=field, whole=whole)
     model = load_model(ModelOptions(**settings), files, job.reporter)
     whole_words = None
     if vocabulary is not None and shortlist is not None:

@@ -64,7 +64,7 @@ def sizes(argument: str) -> list[int]:
 @click.option("--plot", type=options.PATH, help="Also draw a .png, .svg or .pdf file.")
 @options.filter_options
 @options.notation_options
-@options.columns_option
+@options.record_options
 @options.workers_option
 def command(
     input_paths: tuple[str, ...],
@@ -78,6 +78,8 @@ def command(
     table_format: str,
     plot: str | None,
     columns: tuple[int, ...],
+    field: str | None,
+    whole: bool,
     num_workers: int,
     **settings: Any,
 ) -> None:
@@ -98,20 +100,21 @@ def command(
         raise OptionError(option, "sweeps one codes file; give exactly one with", "codes")
     image_format = "" if plot is None else _image_format(plot)
     files, job = FileSet(), options.new_job(num_workers)
-    text = Text.checked(files.inputs(input_paths), columns, settings["tabs_in_words"])
+    inputs = files.inputs(input_paths)
+    text = Text.checked(inputs, columns, settings["tabs_in_words"], field=field, whole=whole)
     test_text = None if test is None else text._replace(inputs=[files.input(test)])
     models = load_models(codes_paths or [None], ModelOptions(**settings), files, job.reporter)
     named = zip(codes_paths, models, strict=False)
     bpe = [
-        (_name(path), sized)
+        (options.shown_name(path), sized)
         for path, model in named
-        for sized in _sizes(_name(path), model, merges, vocab_size, job.reporter)
+        for sized in _sizes(options.shown_name(path), model, merges, vocab_size, job.reporter)
     ]
 
     with files.outputs(output_path, *([] if plot is None else [plot])) as (output, *images):
         if per_input:
-            inputs = list(zip(map(_name, input_paths), text.each_input(), strict=True))
-            found = fairness_report.report_of(fairness.compare(inputs, bpe, job), sweep)
+            texts = list(zip(map(options.shown_name, input_paths), text.each_input(), strict=True))
+            found = fairness_report.report_of(fairness.compare(texts, bpe, job), sweep)
         else:
             rows = stats.compare(text, test_text, models[0], bpe, shortlist, job)
             found = stats_report.report_of(rows, sweep)
@@ -128,10 +131,6 @@ def _check_per_input(codes_paths: tuple[str, ...]) -> None:
     for option in ("test", "shortlist"):
         if click.get_current_context().get_parameter_source(option) is not ParameterSource.DEFAULT:
             raise OptionError(option, "does not go with", "per_input")
-
-
-def _name(path: str) -> str:
-    return "standard input" if path == "-" else os.fsencode(path).decode(errors="replace")
 
 
 def _sizes(

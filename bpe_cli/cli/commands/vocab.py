@@ -17,7 +17,7 @@ from bpe_cli.streams.fileset import FileSet
 @options.output_option
 @click.option("--dict-input", is_flag=True, help="Add up files of `word count` lines.")
 @options.tabs_option
-@options.columns_option
+@options.record_options
 @options.workers_option
 def command(
     input_paths: tuple[str, ...],
@@ -25,6 +25,8 @@ def command(
     dict_input: bool,
     tabs_in_words: bool,
     columns: tuple[int, ...],
+    field: str | None,
+    whole: bool,
     num_workers: int,
 ) -> None:
     """Count the words or units of a text, most frequent first.
@@ -34,7 +36,7 @@ def command(
       bpe vocab < train.bpe.en > vocab.en
     """
     files, job = FileSet(), options.new_job(num_workers)
-    text = Text.checked(files.inputs(input_paths), columns, tabs_in_words, dict_input)
+    text = Text.checked(files.inputs(input_paths), columns, tabs_in_words, dict_input, field, whole)
     with files.outputs(output_path) as (output,):
         write_vocabulary(
             count_words(text, WordFinder(Scanner(tabs_in_words)), job), output.write, job.workers

@@ -33,13 +33,13 @@ class Histogram:
                 self.long[length] = self.long.get(length, 0) + 1
 
     def counts(self) -> dict[int, int]:
-        """Each length that occurred, in ascending order, and its count."""
+        """Each length that occurred, and its count."""
         short = cast(pointer[u64], self.short.data)
         found = {}
         for length in range(self.short.size // 8):
             if short[length]:
                 found[length] = short[length]
-        return found | dict(sorted(self.long.items()))
+        return found | self.long
 
 
 def print_lengths(lengths: Buffer, columns: isize, target: Buffer) -> None:

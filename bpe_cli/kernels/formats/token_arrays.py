@@ -12,8 +12,6 @@ from cython.cimports.libc.string import memcpy
 
 from bpe_cli.errors import BpeError
 
-NO_ID = -1
-
 
 def record_lengths(offsets: Buffer, added: isize, lengths: Buffer) -> None:
     """Replace `lengths` with those of the records between these offsets, each `added` longer."""
@@ -31,7 +29,7 @@ def record_lengths(offsets: Buffer, added: isize, lengths: Buffer) -> None:
 def pack_records(
     ids: Buffer, offsets: Buffer, first: int64_t, last: int64_t, width: isize, target: Buffer
 ) -> None:
-    """Replace `target` with the records, each between `first` and `last`, unless one is NO_ID."""
+    """Replace `target` with the records, each between `first` and `last`, unless one is -1."""
     source, bounds = cast(pointer[u32], ids.data), cast(pointer[u64], offsets.data)
     count: isize = offsets.size // 8 - 1
     position = target.reserve(width * (ids.size // 4 + 2 * count))

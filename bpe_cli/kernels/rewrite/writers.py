@@ -205,6 +205,21 @@ class IdWriter(Writer):
         target.size = 4 * count
 
 
+@final
+@cclass
+class ZeroWriter(Writer):
+    """Each unit is a 32-bit zero, so that units without ids can be counted as ids are."""
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def write(self, units: Spans, target: Buffer, ends: pointer[u32]) -> fallible:
+        written = cast(pointer[u32], _reserve(target, 4 * units.count))
+        for i in range(units.count):
+            written[i], ends[i] = 0, 4 * (i + 1)
+        target.size = 4 * units.count
+
+
 @cfunc
 @nogil
 def _reserve(target: Buffer, size: isize) -> pointer[u8]:

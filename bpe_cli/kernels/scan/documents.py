@@ -51,31 +51,31 @@ def _after_blanks(block: Buffer, position: isize) -> isize:
 class FieldPicker:
     """Takes one string out of each line of JSON Lines. It is for one thread.
 
-    msgspec checks each line and finds the string without copying it, which needs the GIL. The
-    escapes are then undone for the whole block, which does not.
+    msgspec checks a block's lines and finds the strings without copying them, which needs the GIL.
+    Their escapes are then undone here, which does not.
     """
 
-    parse: Callable[[memoryview], Any]
-    parse_slowly: Callable[[bytes], bytes]
+    parse_block: Callable[[memoryview], list[Any]]
+    parse_line: Callable[[bytes], bytes]
     strings: Buffer
 
     def __init__(
-        self, parse: Callable[[memoryview], Any], parse_slowly: Callable[[bytes], bytes]
+        self, parse_block: Callable[[memoryview], list[Any]], parse_line: Callable[[bytes], bytes]
     ) -> None:
-        """`parse` gives an object whose `value` is the field's JSON, as a part of the line.
+        """`parse_block` gives an object for each JSON value, whose `value` is the field's JSON.
 
-        Where it finds no string, `parse_slowly` gives the string's JSON or raises a TextError.
+        Where that fails, `parse_line` gives each line's string as JSON, or raises a TextError.
         """
-        self.parse = parse
-        self.parse_slowly = parse_slowly
+        self.parse_block = parse_block
+        self.parse_line = parse_line
         self.strings = Buffer()
 
     def take(self, block: Buffer, documents: Buffer) -> None:
         """Replace `documents` with the block's."""
-        self.strings.size = 0
-        copies: list[Buffer] = []  # these hold the strings that are not in the block
-        with block.view(0, block.size) as view:
-            self._find_strings(block, view, copies)
+        with nogil:
+            are_objects = self._find_lines(block)
+        # These objects own the memory that the strings are in.
+        _owners = (are_objects and self._parse_at_once(block)) or self._parse_each_line(block)
         with nogil:
             self._unescape_strings(documents)
 
@@ -84,34 +84,60 @@ class FieldPicker:
         return cast(int, cast(pointer[Escaped], self.strings.data)[document].line)
 
     @cfunc
-    def _find_strings(self, block: Buffer, view: Any, copies: list[Buffer]) -> fallible:
+    @nogil
+    @exceptval(-1)
+    def _find_lines(self, block: Buffer) -> cython.int:
+        """List the lines that are not blank, and return whether each is between braces.
+
+        Within a JSON value, no `{` follows a `}`. So no value then runs on into the next line.
+        """
+        are_objects: cython.int = True
+        self.strings.size = 0
         start = _after_blanks(block, 0)
-        found = declare(Escaped)
         while start < block.size:
-            end = find_byte(block.data, LF, start, block.size)
-            if not self._find_string(view[start:end], address(found)):
-                try:
-                    copy: Buffer = Buffer(self.parse_slowly(block.data[start:end]))
-                except TextError as error:
-                    error.offset = start
-                    raise
-                copies.append(copy)
-                found.text, found.length = copy.data + 1, copy.size - 2
-            found.line = start
-            self.strings.append(cast(pointer[u8], address(found)), cython.sizeof(Escaped))
+            end: isize = find_byte(block.data, LF, start, block.size)
+            while block.data[end - 1] in (SPACE, CR, TAB):
+                end -= 1
+            are_objects &= block.data[start] == ord("{") and block.data[end - 1] == ord("}")
+            line = Escaped(text=block.data + start, length=end - start, line=start)
+            self.strings.append(cast(pointer[u8], address(line)), cython.sizeof(Escaped))
             start = _after_blanks(block, end)
+        return are_objects
 
     @cfunc
-    def _find_string(self, line: Any, found: pointer[Escaped]) -> cython.bint:
+    def _parse_at_once(self, block: Buffer) -> list[Any] | None:
+        strings = cast(pointer[Escaped], self.strings.data)
+        count: isize = self.strings.size // cython.sizeof(Escaped)
         try:
-            value = self.parse(line).value
+            records = self.parse_block(block.view(0, block.size))
         except (ValueError, RecursionError):
-            return False
+            return None
+        if len(records) != count:
+            return None
         window = declare(cython.Py_buffer)
-        PyObject_GetBuffer(value, address(window), PyBUF_SIMPLE)
-        found.text, found.length = cast(pointer[u8], window.buf) + 1, window.len - 2
-        PyBuffer_Release(address(window))
-        return cast(bool, found.text[-1] == QUOTE)
+        for i in range(count):
+            PyObject_GetBuffer(records[i].value, address(window), PyBUF_SIMPLE)
+            strings[i].text, strings[i].length = cast(pointer[u8], window.buf) + 1, window.len - 2
+            PyBuffer_Release(address(window))
+            if strings[i].text[-1] != QUOTE:
+                return None
+        return records
+
+    @cfunc
+    def _parse_each_line(self, block: Buffer) -> list[Buffer]:
+        strings = cast(pointer[Escaped], self.strings.data)
+        copies = []
+        for i in range(self.strings.size // cython.sizeof(Escaped)):
+            start: isize = strings[i].line
+            end: isize = find_byte(block.data, LF, start, block.size)
+            try:
+                copy: Buffer = Buffer(self.parse_line(block.data[start:end]))
+            except TextError as error:
+                error.offset = start
+                raise
+            copies.append(copy)
+            strings[i].text, strings[i].length = copy.data + 1, copy.size - 2
+        return copies
 
     @cfunc
     @nogil

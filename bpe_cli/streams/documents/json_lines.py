@@ -1,7 +1,9 @@
 """JSON Lines: reading one string from each line, and writing documents as such lines."""
 
+import contextlib
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import msgspec
 
@@ -38,14 +40,16 @@ def field_picker(field: str) -> FieldPicker:
         )
     except ValueError:
         raise OptionError("field", "cannot hold a quote, a backslash or a control") from None
-    return FieldPicker(msgspec.json.Decoder(record).decode, partial(_parse_slowly, field))
+    decoder = msgspec.json.Decoder(record)
+    return FieldPicker(decoder.decode_lines, partial(_parse_line, decoder, field))
 
 
-def _parse_slowly(field: str, line: bytes) -> bytes:
-    """The field's JSON, or the reason why there is none.
-
-    Unlike msgspec, Python reads all that it writes, which includes NaN and lone surrogates.
-    """
+def _parse_line(decoder: "msgspec.json.Decoder[Any]", field: str, line: bytes) -> bytes:
+    """The field's JSON, or the reason why there is none."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if (value := bytes(decoder.decode(line).value)).startswith(b'"'):
+            return value
+    # Unlike msgspec, Python reads all that it writes, which includes NaN and lone surrogates.
     import json
 
     try:

@@ -25,6 +25,11 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, self._rewrite(ctx, args))
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from bpe_cli.cli.help import write_options
+
+        write_options(self, ctx, formatter)
+
     def _rewrite(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {
             flag: option

@@ -7,8 +7,8 @@ import naive_raw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import runners, texts
-from support import DATA, read, write
+from strategies import Runner, runners, texts
+from support import DATA, read, sample, write
 
 ROW = "0.8731\tlower  low\thttp://low.example/lower\tlowest\r\n"
 
@@ -92,3 +92,17 @@ def test_errors_name_the_line_of_the_table(bpe, text, message):
 )
 def test_bad_usage(bpe, more):
     assert "--columns" in bpe("vocab", "--columns", *more, status=2).err
+
+
+@pytest.mark.parametrize("block_bytes", [7, 1 << 20])
+def test_with_dropout_each_field_is_a_line_of_its_own(block_bytes):
+    run, lines = Runner(block_bytes, workers=2), sample("en").splitlines()
+    write("c", run("learn", "-s", 200, text=sample("en")))
+    options = ["apply", "-c", "c", "--dropout", 0.3, "--seed", 4]
+    dropped = run(*options, text=sample("en")).splitlines()
+    assert dropped != run("apply", "-c", "c", text=sample("en")).splitlines()
+
+    def table(fields):
+        return "".join(f"{a}\tlower\t{b}\n" for a, b in zip(fields[::2], fields[1::2], strict=True))
+
+    assert run(*options, "--columns", "1,3", text=table(lines)) == table(dropped)

@@ -1,12 +1,14 @@
 """Huge words, lines and vocabularies. A quadratic step would run into the command's timeout."""
 
 import filecmp
+import itertools
 import os
 import random
 import subprocess
 
+import naive
 import pytest
-from support import HEADER, peak_kilobytes, read, write
+from support import HEADER, codes_text, peak_kilobytes, read, write
 
 
 @pytest.mark.parametrize("dropout", [0, 0.1])
@@ -96,3 +98,18 @@ def test_nested_terms_in_a_huge_word(bpe, option):
     values = terms if option == "--glossaries" else [write("terms", "\n".join(terms))]
     result = bpe("apply", "-c", "codes", option, *values, stdin="a" * 2_000_500)
     assert result.out == f"{terms[0]}@@ " * 2000 + "a" * 500
+
+
+@pytest.mark.parametrize("scheme", ["chars", "gpt2"])
+def test_more_merges_than_sixteen_bits_can_number(bpe, scheme):
+    """The last merges join two letters, and their order decides the result."""
+    letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNO"
+    merges = list(itertools.product(letters, repeat=2))
+    merges += [(left + right, last) for left, right in merges for last in letters]
+    merges += [("Y", "Z"), ("X", "Y"), ("W", "X"), ("WX", "YZ"), ("V", "W")]
+    assert len(merges) > 1 << 16
+    rng = random.Random(1)
+    text = " ".join("".join(rng.choices("abNOVWXYZ", k=9)) for _ in range(300)) + " VWXYZa"
+    expected = naive.gpt2_segment(text, merges) if scheme == "gpt2" else naive.segment(text, merges)
+    assert "WXYZ" in expected
+    assert bpe("apply", "-c", write("c", codes_text(merges, scheme)), stdin=text).out == expected

@@ -52,6 +52,8 @@ def test_a_worked_example(measure):
         "vocabulary_share": [3 / 5, 4 / 5, 4 / 5],
         "cost": [1, 2, None],
         "gini": [None, None, 1 / 6],
+        "ids": [None] * 3,
+        "partial_share": [None] * 3,
     }
     entropy = math.log(0.5**2.5 + 2 * 0.25**2.5) / -1.5
     assert rows[0]["renyi_efficiency"] == pytest.approx(entropy / math.log(3))
@@ -102,7 +104,8 @@ def test_every_scheme_equals_really_segmenting_and_a_pipe_is_read_once(bpe, meas
                 len(units),
             )
             assert row["words"] == naive.count(text).total()
-            assert (row["unknown_share"] is None) == (scheme != "gpt2")
+            assert row["unknown_share"] is None
+            assert (row["partial_share"] is None) == (scheme != "gpt2")
 
 
 @given(runners, texts(["aäя日😀"]))
@@ -114,10 +117,11 @@ def test_sizes_hold_wherever_blocks_end(run, text):
     assert row["characters"] == len("".join(words))
 
 
-def test_gpt2_tokens_that_split_a_character_count_as_unknown(measure):
+def test_gpt2_tokens_that_split_a_character_are_not_unknown(measure):
     # a, é whole, a space, and ü as two bytes
     row = measure("-c", write("c", codes_text([("Ã", "©")], "gpt2")), stdin="aé ü")[0]
-    assert (row["tokens"], row["unknown_share"], row["vocabulary_share"]) == (5, 2 / 5, 5 / 257)
+    assert (row["tokens"], row["partial_share"], row["vocabulary_share"]) == (5, 2 / 5, 5 / 257)
+    assert row["unknown_share"] is None
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import HEADER, read, write
+from support import HEADER, read, sample, write
 
 
 def test_the_table(bpe):
@@ -27,9 +27,42 @@ def test_the_table_of_a_sweep(bpe):
         "BPE c                          0     250      4        2.000      50.0%",
         "BPE c                          2     125      2        1.000      50.0%",
         "",
-        "There is no size here at which at least 95% of the types occur 100 times or more; "
-        "try fewer merges.",
+        "There is no size here at which at least 95% of the types occur 100 times or more. "
+        "The nearest is 0 merges, with 50.0%; the text may be too small for this rule.",
     ]
+
+
+@pytest.mark.parametrize(
+    "text, advice",
+    [
+        ("abx aby abz abw " * 30 + "qr " * 40, "try a smaller one"),
+        ("ab " * 60 + "abab " * 30 + "cd " * 100, "The nearest is"),
+    ],
+)
+def test_fewer_merges_are_advised_only_if_they_did_best(bpe, text, advice):
+    write("c", HEADER + "q r</w>\na b\nc d</w>\n")
+    options = ["stats", "-c", "c", "--merges", "1,2,3"]
+    shares = [
+        row["frequent_share"] for row in json.loads(bpe(*options, "--format=json", stdin=text).out)
+    ]
+    assert (shares[-3] == max(shares[-3:])) == (advice == "try a smaller one")
+    assert advice in bpe(*options, stdin=text).out
+
+
+@pytest.mark.parametrize("scheme", ["raw", "gpt2"])
+def test_a_model_with_ids_is_swept_by_them(bpe, scheme):
+    text = sample("en") + sample("ru")
+    bpe("learn", "--scheme", scheme, "-s", 300, "-o", "c", stdin=text)
+    options = ["stats", "-c", "c", "--vocab-size", "400,500"]
+    rows = json.loads(bpe(*options, "--format=json", stdin=text).out)[-2:]
+    assert [row["ids"] for row in rows] == [400, 500]
+    for row in rows:
+        lines = read("c").splitlines(keepends=True)[
+            : 1 + row["ids" if scheme == "raw" else "merges"]
+        ]
+        units = bpe("apply", "-c", write("cut", "".join(lines)), stdin=text).out
+        assert row["tokens"] == len(units.split())
+    assert bpe(*options, stdin=text).out.split()[:3] == ["segmentation", "merges", "ids"]
 
 
 def test_tabs_in_words_holds_for_both_texts_and_every_row(bpe):

@@ -1,6 +1,7 @@
 """Other toolkits, run for real, must give our ids. Run these with scripts/checks/toolkits."""
 
 import json
+import os
 
 import pytest
 import toolkit_readers
@@ -52,7 +53,24 @@ def test_python_toolkits(bpe, toolkit, scheme, from_codes):
     if toolkit == "joeynmt" and not from_codes:  # as it saves the list, which may hold `<unk>`
         write("d", "<unk>\n<pad>\n<s>\n</s>\n" + read("d"))
     ids, controls = getattr(toolkit_readers, toolkit)("d", units)
-    assert ids == our_ids(bpe, "d") and controls == our_controls("d")
+    assert controls == our_controls("d")
+    assert our_ids(bpe, "d") == without_controls(ids, controls)
+
+
+def without_controls(lines, controls):
+    """A toolkit gives the word `</s>` the end token's id, and we count it as unknown."""
+    return [[controls[1] if number in controls else number for number in line] for line in lines]
+
+
+@pytest.mark.parametrize("toolkit", ["fairseq", "sockeye", "opennmt", "joeynmt"])
+def test_a_toolkit_reads_every_raw_unit_that_is_written_for_it(bpe, toolkit):
+    write("text", "oui\xa0! non\u202f? a\u2028b «\xa0mot\xa0»\n" * 9)
+    bpe("learn", "--scheme", "raw", "-i", "text", "-o", "c")
+    bpe("export", "--to", toolkit, "-c", "c", "-o", "d")
+    ids, controls = getattr(toolkit_readers, toolkit)("d", applied(bpe, "--toolkit", toolkit))
+    assert controls[1] not in ids[0]
+    written = "".join(" ".join(map(str, line)) + "\n" for line in ids)
+    assert bpe("decode", "-c", "c", "--ids", "d", stdin=written).out == read("text")
 
 
 def test_a_dictionary_that_fairseq_overwrites_and_pads(bpe):
@@ -77,7 +95,10 @@ def assert_marian_agrees(path, lines, ids, size, unknown=1, end=0):
 def test_marian(bpe, scheme):
     learn(bpe, scheme)
     bpe("export", "--to", "marian", "-c", "c", "-o", "v.yml")
-    assert_marian_agrees("v.yml", applied(bpe), our_ids(bpe, "v.yml"), read("v.yml").count("\n"))
+    lines = slice(-1 if scheme == "chars" else None)  # Marian takes the word `</s>` for its own
+    units, ids = applied(bpe)[lines], our_ids(bpe, "v.yml")[lines]
+    size, end = read("v.yml").count("\n"), our_controls("v.yml")[3]
+    assert_marian_agrees("v.yml", units, ids, size, end=end)
 
 
 def test_marian_with_the_sentencepiece_model(bpe):
@@ -85,6 +106,12 @@ def test_marian_with_the_sentencepiece_model(bpe):
     bpe("export", "--to", "sentencepiece", "-c", "c", "-o", "v.spm")
     ids = [list(map(int, line.split())) for line in applied(bpe, "--ids")]
     assert_marian_agrees("v.spm", LINES, ids, read("c").count("\n") - 1, end=3)
+    from ctranslate2.converters.marian import load_vocab
+    from sentencepiece import SentencePieceProcessor
+
+    bpe("export", "--to", "marian", "-c", "c", "-o", "v.yml")
+    pieces = SentencePieceProcessor("v.spm")
+    assert load_vocab("v.yml") == [pieces.id_to_piece(number) for number in range(len(pieces))]
 
 
 def test_marian_and_ctranslate2_read_odd_units(bpe):
@@ -120,7 +147,9 @@ def test_transformers(bpe, scheme):
     alphabet = ["--alphabet-from", write("letters", ". 1\n")] if scheme == "chars" else []
     bpe("export", "--to", "transformers", "-c", "c", *alphabet, "-o", "folder")
     theirs, ids = AutoTokenizer.from_pretrained("folder"), our_ids(bpe, "folder/tokenizer.json")
-    assert theirs(LINES)["input_ids"] == ids
+    ending = [] if scheme == "gpt2" else [theirs.eos_token_id]
+    assert theirs(LINES)["input_ids"] == [line + ending for line in ids]
+    assert theirs(text_target=LINES[0])["input_ids"] == ids[0] + ending
     assert len(theirs) == len(json.loads(read("folder/tokenizer.json"))["model"]["vocab"])
     padding, unknown, _, end = our_controls("folder/tokenizer.json")
     assert (theirs.pad_token_id, theirs.unk_token_id, theirs.eos_token_id) == (
@@ -136,19 +165,50 @@ def test_transformers(bpe, scheme):
     assert our_ids(bpe, "saved/tokenizer.json") == ids
 
 
-@pytest.mark.parametrize("model", ["openai-community/gpt2", "FacebookAI/roberta-base"])
-def test_a_published_tokenizer_is_extended(bpe, model):
-    from huggingface_hub import hf_hub_download
+def test_a_token_that_is_added_later_gains_no_space(bpe):
     from transformers import AutoTokenizer
 
-    merges, published = (hf_hub_download(model, name) for name in ("merges.txt", "tokenizer.json"))
+    learn(bpe, "raw")
+    bpe("export", "--to", "transformers", "-c", "c", "-o", "folder")
+    theirs = AutoTokenizer.from_pretrained("folder")
+    theirs.add_tokens(["zork"])
+    for text in ("two zorks", " \t two zorks ", "zorks two"):
+        decoded = theirs.decode(theirs(text)["input_ids"], skip_special_tokens=True)
+        assert decoded == text.strip()
+
+
+def test_the_older_files_of_a_checkpoint_have_no_effect(bpe):
+    from transformers import AutoTokenizer
+
+    learn(bpe, "raw")
+    os.mkdir("folder")
+    write("folder/special_tokens_map.json", '{"eos_token": "<|end|>", "pad_token": "<|pad|>"}')
+    write("folder/added_tokens.json", '{"<|end|>": 1501, "<|pad|>": 1502}')
+    bpe("export", "--to", "transformers", "-c", "c", "-o", "folder")
+    theirs = AutoTokenizer.from_pretrained("folder")
+    assert (theirs.pad_token_id, theirs.eos_token_id) == (0, 3)
+    assert len(theirs) == read("c").count("\n") - 1
+
+
+@pytest.mark.parametrize("kept", ["tokenizer.json", "vocab.json"])
+@pytest.mark.parametrize("model", ["openai-community/gpt2", "FacebookAI/roberta-base"])
+def test_a_published_tokenizer_is_extended(bpe, model, kept):
+    from huggingface_hub import snapshot_download
+    from transformers import AutoTokenizer
+
+    folder = snapshot_download(
+        model, allow_patterns=["tokenizer*.json", "vocab.json", "merges.txt"]
+    )
+    merges, published = f"{folder}/merges.txt", f"{folder}/{kept}"
     write("text", sample("ru"))
     bpe("learn", "--continue-from", merges, "-s", 100, "-i", "text", "-o", "c")
     bpe("export", "--to", "transformers", "-c", "c", "--keep-ids", published, "-o", "folder")
     old, new = AutoTokenizer.from_pretrained(model), AutoTokenizer.from_pretrained("folder")
     assert old.get_vocab().items() < new.get_vocab().items() and len(new) == len(old) + 100
-    assert new(LINES[0])["input_ids"] == old(LINES[0])["input_ids"]
-    assert new.special_tokens_map.get("mask_token") == old.special_tokens_map.get("mask_token")
+    for texts in ([LINES[0]], ["a <mask> b<|endoftext|></s>"], LINES[:2]):
+        assert new(*texts)["input_ids"] == old(*texts)["input_ids"]
+    assert old.special_tokens_map.items() <= new.special_tokens_map.items()
+    assert new.model_max_length == old.model_max_length
     assert new.eos_token_id == old.eos_token_id and new.pad_token_id is not None
     ids = new(sample("ru").splitlines(), add_special_tokens=False)["input_ids"]
     assert ids == our_ids(bpe, "folder/tokenizer.json") and max(map(max, ids)) >= len(old)

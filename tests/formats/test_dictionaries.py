@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 
 import pytest
-from dictionary_files import TOOLKITS, applied, export, learn, numbering_in, succeed
+from dictionary_files import TOOLKITS, applied, export, hugging_face, learn, numbering_in, succeed
 from hypothesis import given
 from hypothesis import strategies as st
+from strategies import Runner
 from support import HEADER, read, sample, write
 
 TEXT = "loxer low ✓\n"  # lo@@ x@@ er low ✓
@@ -211,3 +212,68 @@ def test_a_tokenizer_that_cuts_otherwise_is_refused(bpe, scheme, section, change
 def test_mask_is_a_word_where_a_glossary_could_have_made_it_one(bpe, scheme, decoded):
     files = ["-c", learn("c", scheme, "en", 0), "--ids", write("d", "<mask> 3\nw 1\n")]
     assert bpe("decode", *files, stdin="5 4").out == decoded
+
+
+@pytest.mark.parametrize("tag", ["[de]", '["de"]', "{de}", '{"', "{}", "[1]"])
+@pytest.mark.parametrize("to", ["fairseq", "opennmt", "joeynmt"])
+def test_a_first_unit_that_looks_like_json(to, tag):
+    succeed(
+        "export", "--to", to, "--vocabulary", write("v", f"{tag} 9\nlo@@ 5\nlow 1\n"), "-o", "d"
+    )
+    assert numbering_in("d").ids[tag] == 4
+
+
+def test_a_dictionary_of_words_that_all_merged_fully(bpe):
+    text = " ".join(sorted(set(sample("en").split()))[:80]) + "\n"
+    bpe("joint-learn", "-o", "c", "--write-vocabulary", "v", stdin=text * 2)
+    assert "@@" not in read("v")
+    assert applied("c", text, "--ids", "v") == [list(range(4, 84))]
+
+
+@pytest.mark.parametrize("to", ["huggingface", "transformers"])
+@pytest.mark.parametrize("scheme", ["chars", "raw", "gpt2"])
+def test_our_tokenizer_after_hugging_face_has_saved_it_again(scheme, to):
+    from tokenizers import Tokenizer
+
+    terms = ["--glossary-file", write("terms", "<2de>\n")] if scheme == "raw" else []
+    path = export(to, learn("c", scheme, "en", 150, *terms), "t")
+    Tokenizer.from_file(path).save("again")
+    assert json.loads(read("again"))["version"] == "2.0"
+    text = sample("en") + "<2de> ✓\n"
+    assert applied("c", text, "--ids", "again") == applied("c", text, "--ids", path)
+    kept = hugging_face(export("huggingface", "c", "kept", "--keep-ids", "again"))
+    assert list(kept.encode("a train").ids) == list(hugging_face(path).encode("a train").ids)
+
+
+def test_an_eole_checkpoint(bpe):
+    units = ["<unk>", "<blank>", "<s>", "</s>", "low", "lo@@", "x@@", "er"]
+    write("d", json.dumps({"src": units, "tgt": units, "specials": {}}, indent=2))
+    assert applied("codes", TEXT, "--ids", "d") == [[5, 6, 7, 4, 0]]
+    write("d", json.dumps({"src": units, "tgt": units[:4] + units[:3:-1]}))
+    assert (
+        "--toolkit eole-src or eole-tgt" in bpe("apply", "-c", "codes", "--ids", "d", status=1).err
+    )
+    assert applied("codes", TEXT, "--ids", "d", "--toolkit", "eole-src") == [[5, 6, 7, 4, 0]]
+    assert applied("codes", TEXT, "--ids", "d", "--toolkit", "eole-tgt") == [[6, 5, 4, 7, 0]]
+
+
+def test_marian_takes_the_names_of_nematus_first():
+    write("d", "eos: 0\nUNK: 1\nlow: 2\n<unk>: 3\n</s>: 4\nlo@@: 5\n")
+    assert numbering_in("d")[1:5] == (None, 1, None, 0)
+
+
+def test_fairseqs_dictionary_for_roberta_is_named(bpe):
+    write("d", "".join(f"{number} {999 - number}\n" for number in range(300)))
+    assert "RoBERTa" in bpe("apply", "-c", learn("c", "gpt2"), "--ids", "d", status=1).err
+
+
+def test_marians_yaml_is_no_vocabulary(bpe):
+    options = ["-c", "codes", "--vocabulary", export("marian", "codes", "v.yml")]
+    assert "this is Marian's YAML" in bpe("apply", *options, status=1).err
+
+
+@pytest.mark.parametrize("block_bytes", [1, 6, 1 << 20])
+def test_a_vocabulary_is_judged_however_it_arrives(block_bytes):
+    run, options = Runner(block_bytes), ["apply", "-c", "codes", "--vocabulary"]
+    assert run(*options, write("v", "1,000\nlo@@\nlow\n"), text="low") == "low"
+    assert run(*options, write("v", "unit,count\nlo@@,5\nlow,2\n"), text="low") == 1

@@ -22,6 +22,12 @@ def test_the_same_command_writes_the_same_bytes(bpe, folder, words):
     assert read("today") == read(folder / written)
 
 
+def test_the_second_release_has_raw_codes_with_every_header():
+    codes = map(read, (RELEASED / "0.2.0.dev0").glob("*.codes"))
+    headers = {text.partition("\n")[0] for text in codes}
+    assert headers == {"#version: 1.0 raw", "#version: 1.0 raw split-digits"}
+
+
 def test_the_first_release_has_codes_with_every_header():
     codes = map(read, (RELEASED / "0.1.0").glob("*.codes"))
     headers = {text.partition("\n")[0] if text.startswith("#") else None for text in codes}

@@ -36,7 +36,7 @@ def test_the_table_of_a_sweep(bpe):
     "text, advice",
     [
         ("abx aby abz abw " * 30 + "qr " * 40, "try a smaller one"),
-        ("ab " * 60 + "abab " * 30 + "cd " * 100, "The nearest is"),
+        ("abz " * 50 + "z " * 100, "The nearest is"),
     ],
 )
 def test_fewer_merges_are_advised_only_if_they_did_best(bpe, text, advice):

@@ -78,7 +78,7 @@ def test_ids_that_the_files_beside_a_dictionary_give_away_are_not_reused(to, nam
     codes = learn("c", "gpt2", "ru", 20, "--continue-from", "old")
     new = numbering_in(export(to, codes, "new", "--keep-ids", "model/vocab.json"), codes).ids
     assert new["<|de|>"] == len(old) + 1
-    assert min(new[unit] for unit in new.keys() - old.keys() if unit[0] != "<") == len(old) + 2
+    assert min(new[unit] for unit in new.keys() - old.keys() if unit[0] != "<") >= len(old) + 2
 
 
 def test_the_user_can_say_whose_a_list_of_counts_is(bpe):

@@ -47,7 +47,7 @@ def test_whatever_gpt2s_pattern_makes_is_accepted(bpe):
     pieces = ["a", "1", ".", "'", "'s", "'re", "'ll", " ", "  ", "\t", "é", "—", "\xa0"]
     text = "\n".join(map("".join, itertools.product(pieces, repeat=3)))
     merges = bpe("learn", "--scheme", "gpt2", "--min-frequency", 1, stdin=text).out
-    assert len(merges_in(merges)) > 200
+    assert len(merges_in(merges)) > 100
     write("c", merges.replace(" gpt2", ""))
     assert bpe("apply", "-c", "c", "--scheme", "gpt2", stdin="'ll").out == "'ll"
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bpe_cli.errors import BpeError, OptionError, TextError, UsageError, quoted
 from bpe_cli.formats.dictionaries.line_formats import eole_list, read_line_dictionary
 from bpe_cli.formats.dictionaries.numbering import (
+    MASK,
     Numbering,
     by_name,
     checked_ids,
@@ -111,13 +112,7 @@ def _read_json(
     if not isinstance(document.get("model"), dict):
         beside = folder.files_beside(source, folder.VOCABULARY, files)
         added = folder.tokens_beside(checked_ids(document), beside)
-        numbering = by_name(document | {token.text: token.id for token in added}, model)
-        names = {token.id: token.text for token in added if token.special}
-        ids = {unit: number for unit, number in numbering.ids.items() if number not in names}
-        numbering = numbering._replace(ids=ids, control_names={**numbering.control_names, **names})
-        others = (item for item in numbering.control_names.items() if item[0] not in names)
-        added += [AddedToken(name, number, special=True) for number, name in others]
-        return Dictionary(numbering, tuple(added), beside)
+        return _with_added_tokens(document, added, model)._replace(files=beside)
     if model is None:
         raise OptionError("keep_ids", "is a tokenizer.json, whose units depend on", "codes")
     beside = folder.files_beside(source, folder.TOKENIZER, files)
@@ -129,6 +124,23 @@ def _read_json(
         )
     numbering = numbering_of(theirs._replace(notation=model.notation, ids_from=source.name))
     return Dictionary(numbering, theirs.added_tokens, {**beside, folder.TOKENIZER: text.encode()})
+
+
+def _with_added_tokens(
+    ids: dict[str, int], added: list[AddedToken], model: Model | None
+) -> Dictionary:
+    """Where no file lists a vocab.json's added tokens, its controls are those."""
+    numbering = by_name(ids | {token.text: token.id for token in added}, model)
+    names = {token.id: token.text for token in added if token.special}
+    controls = {**numbering.control_names, **names}
+    ids = {unit: number for unit, number in numbering.ids.items() if number not in names}
+    # RoBERTa has GPT-2's <|endoftext|> among its tokens, but never looks for it.
+    added += [
+        AddedToken(name, number, special=True)
+        for number, name in controls.items()
+        if number not in names and (number in numbering.controls or name == MASK)
+    ]
+    return Dictionary(numbering._replace(ids=ids, control_names=controls), tuple(added))
 
 
 def _side(checkpoint: dict[str, Any], toolkit: str | None) -> list[str]:

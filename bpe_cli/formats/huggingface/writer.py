@@ -58,8 +58,9 @@ def transformers_folder(
     tokens |= {token.id: token.text for token in model.added_tokens}
     roles = numbering_of(model).roles()
     roles.setdefault(PADDING, roles[END])
-    if model.alphabet.bytewise:  # as transformers has it for GPT-2
-        roles.setdefault(UNKNOWN, roles[END])
+    if model.alphabet.bytewise:  # which needs none, but transformers names one for GPT-2 too
+        unknown = model.units.id_of(UNKNOWN, reserved=True)
+        roles.setdefault(UNKNOWN, roles[END] if unknown is None else unknown)
     named = {TOKEN_SETTINGS[control]: tokens[number] for control, number in roles.items()}
     if model.units.id_of(MASK, reserved=True) is not None:
         named["mask_token"] = MASK
@@ -67,7 +68,8 @@ def transformers_folder(
         named |= {f"{role}_token": document["post_processor"][role][0] for role in ("cls", "sep")}
 
     configuration = {"tokenizer_class": "PreTrainedTokenizerFast", **named}
-    if not model.added_tokens:  # then `</s>` in a text stays text, and each text ends with one
+    is_new = not (model.added_tokens and (kept or model.origin))
+    if is_new:  # then `</s>` in a text stays text, and each text ends with one
         configuration["split_special_tokens"] = True
         if not model.alphabet.bytewise and document["post_processor"] is None:
             document["post_processor"] = _ending_with(tokens[roles[END]], roles[END])

@@ -151,7 +151,8 @@ def test_transformers(bpe, scheme):
     assert theirs(LINES)["input_ids"] == [line + ending for line in ids]
     assert theirs(text_target=LINES[0])["input_ids"] == ids[0] + ending
     assert len(theirs) == len(json.loads(read("folder/tokenizer.json"))["model"]["vocab"])
-    padding, unknown, _, end = our_controls("folder/tokenizer.json")
+    padding, _, _, end = our_controls("folder/tokenizer.json")
+    unknown = numbering_in("folder/tokenizer.json", "c").ids[UNKNOWN]
     assert (theirs.pad_token_id, theirs.unk_token_id, theirs.eos_token_id) == (
         padding,
         unknown,

@@ -1,4 +1,4 @@
-"""Byte-pair encoding for machine-translation corpora. See docs/python.md."""
+"""Byte-pair encoding for machine-translation corpora. See docs/guide/python.md."""
 
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,6 @@
 """`export --keep-ids`, the recipe that relies on it, and the adaptation of a published model."""
 
 import json
-import re
 import shutil
 import subprocess
 
@@ -148,10 +147,14 @@ def test_all_that_the_recipe_writes_agrees(scheme, toolkit):
 
 
 @pytest.mark.hub
-def test_the_adaptation_in_the_docs():
-    section = read(ROOT / "docs/toolchain.md").partition("## Adapting a published model")[2]
+def test_gpt2s_merges_are_continued():
     shutil.copy(DATA / "sample.ru", "train.ru")
-    script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
+    script = """
+    hf download openai-community/gpt2 merges.txt tokenizer.json --local-dir gpt2
+    bpe learn --continue-from gpt2/merges.txt -s 5000 -i train.ru -o codes
+    bpe export --to transformers -c codes --keep-ids gpt2/tokenizer.json -o gpt2-ru
+    bpe apply -c codes --ids gpt2-ru/tokenizer.json -i train.ru -o train.ids
+    """
     subprocess.run(["sh", "-euc", script], check=True)
     old, new = (json.loads(read(f"{name}/tokenizer.json")) for name in ("gpt2", "gpt2-ru"))
     assert old["model"]["vocab"].items() < new["model"]["vocab"].items()

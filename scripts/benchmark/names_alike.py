@@ -1,6 +1,6 @@
 """Count the names that split at the same places in a Latin-script text and its Russian translation.
 
-    python scripts/names_alike.py news.en news.ru plain.codes iso9.codes
+    python scripts/benchmark/names_alike.py news.en news.ru plain.codes iso9.codes
 
 A name is a capitalised Russian word of four letters or more whose ISO 9 spelling is a word of the
 parallel line.

@@ -1,0 +1,94 @@
+"""Every recipe of the guide runs as it is written, and prints what it shows.
+
+A page's blocks run in order in one folder. A block after `<!-- needs: hub -->` runs only in the
+tests with that marker.
+"""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import DATA, ROOT, read, sample
+
+PAGES = sorted((ROOT / "docs" / "guide").glob("*.md"))
+BLOCK = r"(?ms)^(?:<!-- needs: (\w+) -->\n)?```(sh|console|python)\n(.*?)^```"
+
+
+def blocks_of(page):
+    return re.findall(BLOCK, read(page))
+
+
+def shell(script):
+    result = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True)
+    assert result.returncode == 0, f"{script}\n{result.stderr.decode()}"
+    return result.stdout.decode()
+
+
+def run_page(page, needs=""):
+    """Return the names that its Python blocks define."""
+    shutil.copytree(DATA, "data")
+    shutil.copytree(ROOT / "scripts", "scripts")
+    shell(blocks_of(ROOT / "docs/guide/corpora.md")[0][2])  # which makes train.en and the others
+    names = {}
+    for needed, language, code in blocks_of(page):
+        if needed not in ("", needs):
+            continue
+        if language == "python":
+            exec(code, names)
+        elif language == "sh":
+            shell(code)
+        else:
+            for command, shown in re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", code):
+                assert shell(command) == shown, command
+    return names
+
+
+@pytest.mark.posix("bash")
+@pytest.mark.parametrize(
+    "page, needs",
+    [
+        pytest.param(
+            page,
+            needs,
+            id=f"{page.stem} {needs}",
+            marks=[getattr(pytest.mark, needs)] if needs else [],
+        )
+        for page in PAGES
+        for needs in sorted({needed for needed, _, _ in blocks_of(page)})
+    ],
+)
+def test_a_page_runs(page, needs):
+    run_page(page, needs)
+
+
+@pytest.mark.toolkits
+def test_the_data_loader_gives_new_dropout_in_each_epoch():
+    import torch
+
+    names = run_page(ROOT / "docs/guide/python.md", "toolkits")
+    tokenizer = names["tokenizer"]
+
+    def epoch():
+        rows = [row for source, _ in names["loader"] for row in source]
+        return {tokenizer.decode(row): row[row != tokenizer.pad_id].tolist() for row in rows}
+
+    first, second = epoch(), epoch()
+    assert first.keys() == second.keys() == set(sample("en").splitlines())
+    assert first != second
+
+    flat = tokenizer.encode_batch(list(first), flat=True)
+    torch.frombuffer(flat.ids, dtype=torch.int32)[0] = 5
+    assert flat.ids[0] == 5
+
+
+@pytest.mark.parametrize(
+    "page", [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")], ids=lambda page: page.stem
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", read(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", read(target).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

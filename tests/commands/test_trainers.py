@@ -20,7 +20,7 @@ print(json.dumps([record.tolist() for record in data_utils.load_indexed_dataset(
 
 def fairseq(*arguments):
     """Its commands need Python 3.10, which has an environment of its own."""
-    command = [os.environ["FAIRSEQ_PYTHON"], *map(str, arguments)]
+    command = [os.environ["FAIRSEQ_PYTHON"], "-E", *map(str, arguments)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 

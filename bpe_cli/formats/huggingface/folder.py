@@ -75,7 +75,8 @@ def tokens_beside(
         older = parsed(files, ADDED_TOKENS) if listed is None else {}  # as transformers has it
         entries += [{"content": text, "id": n, "special": True} for text, n in older.items()]
         tokens = [added_token(entry) for entry in entries]
-        names, numbers = {token.text for token in known}, set(ids.values()) if tokens else set()
+        names = {token.text for token in known}
+        numbers = set() if all(token.text in ids for token in tokens) else set(ids.values())
         found = []
         for token in tokens:
             fits = ids[token.text] == token.id if token.text in ids else token.id not in numbers

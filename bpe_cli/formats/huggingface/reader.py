@@ -1,8 +1,9 @@
 """Reading a tokenizer.json as a whole model."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import msgspec
 
@@ -10,6 +11,7 @@ from bpe_cli.errors import BpeError, TextError, quoted
 from bpe_cli.formats.dictionaries.numbering import BLANK, CONTROL_NAMES, checked_ids
 from bpe_cli.formats.huggingface import folder
 from bpe_cli.formats.huggingface.settings import Json, Settings, read_settings
+from bpe_cli.kernels.formats.json_tables import Vocab, add_merges
 from bpe_cli.kernels.units.table import Kind, UnitTable
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import (
@@ -36,9 +38,9 @@ USUAL_NAMES = {
 IN_UTF8 = [*range(0xC0), *range(0xC2, 0xF5)]  # the bytes that a text can have
 
 
-def parse_json(content: bytes | str) -> Any:
+def parse_json(content: bytes | str, parse: Callable[[Any], Any] = msgspec.json.decode) -> Any:
     try:
-        return msgspec.json.decode(content)
+        return parse(content)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         found = re.fullmatch(r"(?:JSON is malformed: )?(.*?)(?: \(byte (\d+)\))?", str(error), re.S)
         assert found is not None
@@ -48,15 +50,32 @@ def parse_json(content: bytes | str) -> Any:
         raise TextError(f"this is not valid JSON: {found[1]}", offset) from None
 
 
+def _parse_settings(content: bytes) -> Json:
+    """Leave the model's vocab and merges as JSON, which a kernel reads many times as fast."""
+    decode, members = msgspec.json.decode, msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+    try:
+        outer = members(content)
+        inner = members(outer.pop("model"))
+        tables = {key: inner.pop(key) for key in ("vocab", "merges") if key in inner}
+        model = {key: decode(json) for key, json in inner.items()} | tables
+        return {key: decode(json) for key, json in outer.items()} | {"model": model}
+    except (KeyError, ValueError):  # this finds the fault's place in the whole file
+        return dict(decode(content))
+
+
 def read_tokenizer(content: bytes, files: Mapping[str, bytes]) -> Model:
     """`files` are the others of its folder, which say what its tokens are for."""
-    document = parse_json(content)
+    document = parse_json(content, _parse_settings)
     if not isinstance(document.get("model"), dict):
         raise BpeError(
             "this JSON has no model, as a tokenizer.json has; a vocab.json is for --ids, with the "
             "model's merges.txt as the codes"
         )
-    return model_in(document, files)._replace(origin=Origin("huggingface", content, files))
+    try:
+        return model_in(document, files)._replace(origin=Origin("huggingface", content, files))
+    except TextError:  # invalid UTF-8, whose place in the whole file this finds
+        parse_json(content)
+        raise
 
 
 def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
@@ -74,14 +93,16 @@ def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
 
 def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) -> Model:
     model, bpe = settings.model, document["model"]
-    vocabulary = dict(checked_ids(bpe["vocab"]))
+    vocabulary = _vocab(msgspec.json.encode(bpe["vocab"]))
     added = [folder.added_token(token) for token in document.get("added_tokens") or []]
     added = [token._replace(id=vocabulary.get(token.text, token.id)) for token in added]
     if files:
-        added += folder.tokens_beside(vocabulary | {t.text: t.id for t in added}, files, added)
-    if beyond := {token.text: token.id for token in added if token.text not in vocabulary}:
-        checked_ids(vocabulary | beyond)
-    units = _merged_units(bpe.get("merges") or [], len(vocabulary) + len(added))
+        ids = ChainMap({token.text: token.id for token in added}, cast(Any, vocabulary))
+        added += folder.tokens_beside(ids, files, added)
+    beyond = {token.text: token.id for token in added if token.text not in vocabulary}
+    if beyond and vocabulary.has_any_id(set(checked_ids(beyond).values())):
+        checked_ids(vocabulary.as_dict() | beyond)
+    units = _merged_units(msgspec.json.encode(bpe.get("merges")), len(vocabulary) + len(added))
     units.add(((term, -1) for term in settings.terms), Kind.term)
 
     # Text can become whatever stays in the vocabulary.
@@ -98,7 +119,7 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
     for name in controls:
         if not (name == bpe.get("unk_token") and units.index(name)):
             vocabulary.pop(name, None)
-    units.add(vocabulary.items())
+    vocabulary.add_to(units)
     for name in units.lacking_ids():
         if name not in controls:
             raise BpeError(f"its merges need the token {quoted(name)}, which its vocab lacks")
@@ -113,14 +134,21 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
         units=units, added_tokens=tuple(added), controls=Controls(pad, unknown, bos, eos)
     )
     if model.alphabet.marking is Marking.SPACES:
-        return _with_marks(model, settings, vocabulary)
+        return _with_marks(model, settings, vocabulary.as_dict())
     return _with_bytes(model, bpe) if model.alphabet.bytewise else _with_words(model)
 
 
-def _merged_units(merges: list[Any], expected: int) -> UnitTable:
+def _vocab(json: bytes) -> Vocab:
+    try:
+        return Vocab(json)
+    except ValueError:  # this names the fault, or keeps the last of two equal names
+        return Vocab(msgspec.json.encode(checked_ids(msgspec.json.decode(json))))
+
+
+def _merged_units(merges: bytes, expected: int) -> UnitTable:
     """The merges come first, since the encoder is quickest if units are in the order of theirs."""
     units = UnitTable(expected)
-    units.add_merge_pairs(merges)
+    add_merges(b"[]" if merges == b"null" else merges, units)
     if units.has_repeated_merges():  # here the last one counts
         latest = dict.fromkeys(reversed(units.merge_pairs()))
         units = UnitTable(expected)

@@ -37,6 +37,8 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     SPACE,
     TERM,
     UNUSED,
+    Batch,
+    Entry,
     Merge,
     Text,
     Unit,
@@ -47,9 +49,10 @@ from cython.cimports.bpe_cli.kernels.base.table import WordTable
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8String
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
-from bpe_cli.errors import BpeError, quoted
+from bpe_cli.errors import BpeError
 
 RESERVED_KEY = declare(cython.const[u8], 0xFF)  # which UTF-8 never holds
+QUEUED_BYTES = declare(cython.const[isize], 2048)
 BASIC_CHARACTERS = "▁" + "".join(map(chr, range(0x21, 0x7F)))  # which all raw codes have
 
 
@@ -107,14 +110,15 @@ class UnitTable:
             length += 1
         entry = self.names.add(name, length)
         if entry.value == NO_UNIT:
-            entry.value = self.count
-            ends_word = length >= 4 and memcmp(name + length - 4, b"</w>", 4) == 0
-            reference = self.names.reference_to(entry)
-            _append_unit(
-                self,
-                Unit(name=reference, id=NO_ID, left=0, right=0, kind=kind, ends_word=ends_word),
-            )
+            _add_unit(self, entry, kind)
         return cast(u32, entry.value)
+
+    def intern_all(self, batch: pointer[Batch]) -> fallible:
+        """Do the same for many NORMAL units. Each is then the `value` of its entry."""
+        self.names.add_all(batch)
+        for miss in range(batch.miss_count):
+            if (entry := batch.entries[batch.misses[miss]]).value == NO_UNIT:
+                _add_unit(self, entry, NORMAL)
 
     def intern_joined(self, left: Text, right: Text) -> u32:
         joined = self.key.reserve(left.length + right.length)
@@ -146,34 +150,26 @@ class UnitTable:
 
     def add_merge_lines(self, lines: bytes) -> None:
         """Each line is exactly `left right` and LF."""
-        text = Buffer(lines)
+        text, queue = Buffer(lines), MergeQueue(self)
         start, end = text.data, text.data + text.size
         while start < end:
             space = cast(pointer[u8], memchr(start, SPACE, end - start))
             following = cast(pointer[u8], memchr(space, LF, end - space)) + 1
             left = Text(data=start, length=space - start)
-            _add_named_merge(self, left, Text(data=space + 1, length=following - space - 2))
+            queue.add(left, Text(data=space + 1, length=following - space - 2))
             start = following
+        queue.flush()
 
-    def add_merge_pairs(self, merges: Iterable[Any]) -> None:
-        """Each merge is a pair of names, or one string with a space between them."""
-        text = Buffer()
-        for merge in merges:
-            if isinstance(merge, str):
-                text.load(PyUnicode_AsUTF8String(merge))
-                space = cast(pointer[u8], memchr(text.data, SPACE, text.size))
-                split: isize = 0 if space == NULL else space - text.data
-            else:
-                first, second = merge
-                text.load(PyUnicode_AsUTF8String(first))
-                split = text.size
-                rest: bytes = PyUnicode_AsUTF8String(second)
-                text.append(cast(pointer[u8], b" "), 1)
-                text.append(cast(pointer[u8], rest), len(rest))
-            if split == 0 or split + 1 == text.size:
-                raise BpeError(f"the merge {quoted(text.read())} does not join two units")
-            right = Text(data=text.data + split + 1, length=text.size - split - 1)
-            _add_named_merge(self, Text(data=text.data, length=split), right)
+    def add_merge_pairs(self, merges: Iterable[tuple[str, str]]) -> None:
+        """No name may be empty."""
+        left, right, queue = Buffer(), Buffer(), MergeQueue(self)
+        for first, second in merges:
+            left.load(PyUnicode_AsUTF8String(first))
+            right.load(PyUnicode_AsUTF8String(second))
+            queue.add(
+                Text(data=left.data, length=left.size), Text(data=right.data, length=right.size)
+            )
+        queue.flush()
 
     def has_repeated_merges(self) -> bool:
         seen = KeyTable()
@@ -264,6 +260,43 @@ class UnitTable:
         return table
 
 
+@final
+@cclass
+class MergeQueue:
+    """Adds merges to a table by their parts' names, many at once, so that the lookups overlap."""
+
+    batch: pointer[Batch]
+
+    def __init__(self, table: UnitTable) -> None:
+        self.table = table
+        self.names, self.memory = Buffer(), Buffer()
+        self.batch = cast(pointer[Batch], self.memory.reserve(cython.sizeof(Batch)))
+
+    def add(self, left: Text, right: Text) -> fallible:
+        """The names must lie in a Buffer. Call `flush` after the last."""
+        start, length = self.names.size, left.length + right.length
+        names = self.names.reserve(start + 2 * length) + start
+        for copy in range(2):  # once as the parts, and once as their result
+            copy_short(names + copy * length, left.data, left.length)
+            copy_short(names + copy * length + left.length, right.data, right.length)
+        starts, ends = self.batch.starts + self.batch.count, self.batch.ends + self.batch.count
+        starts[0] = start
+        starts[1] = ends[0] = start + left.length
+        starts[2] = ends[1] = start + length
+        ends[2] = self.names.size = start + 2 * length
+        self.batch.count += 3
+        if self.names.size > QUEUED_BYTES:
+            self.flush()
+
+    def flush(self) -> fallible:
+        self.batch.text = self.names.data
+        self.table.intern_all(self.batch)
+        for i in range(self.batch.count // 3):
+            units = self.batch.entries + 3 * i
+            self.table.add_merge(units[0].value, units[1].value, units[2].value, False)
+        self.batch.count = self.names.size = 0
+
+
 def _restored(names: list[bytes], unit_bytes: bytes, merge_bytes: bytes) -> UnitTable:
     table, text = UnitTable(len(names)), Buffer()
     units, merges = Buffer(unit_bytes), Buffer(merge_bytes)
@@ -284,10 +317,11 @@ def _add_merges(table: UnitTable, merges: pointer[Merge], count: isize) -> falli
 
 
 @cfunc
-def _add_named_merge(table: UnitTable, left: Text, right: Text) -> fallible:
-    first = table.intern(left.data, left.length, NORMAL)
-    second = table.intern(right.data, right.length, NORMAL)
-    table.add_merge(first, second, table.intern_joined(left, right), False)
+def _add_unit(table: UnitTable, entry: pointer[Entry], kind: u8) -> fallible:
+    entry.value = table.count
+    ends_word = entry.length >= 4 and memcmp(entry.text + entry.length - 4, b"</w>", 4) == 0
+    name = table.names.reference_to(entry)
+    _append_unit(table, Unit(name=name, id=NO_ID, left=0, right=0, kind=kind, ends_word=ends_word))
 
 
 @cfunc

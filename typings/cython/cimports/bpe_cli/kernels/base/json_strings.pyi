@@ -1,0 +1,1 @@
+from bpe_cli.kernels.base.json_strings import *

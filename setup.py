@@ -9,7 +9,7 @@ from Cython.Build import cythonize
 from Cython.Compiler import Options
 from setuptools import Extension, setup
 
-PYTHON_3_11 = "0x030B0000"
+PYTHON_3_15 = "0x030F0000"
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has none
 
 Options.docstrings = False
@@ -18,7 +18,7 @@ kernels = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        define_macros=[("Py_LIMITED_API", PYTHON_3_11)] if LIMITED_API else [],
+        define_macros=[("Py_LIMITED_API", PYTHON_3_15)] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"],
     )
@@ -40,7 +40,7 @@ setup(
         },
     ),
     options={
-        "bdist_wheel": {"py_limited_api": "cp311"} if LIMITED_API else {},
+        "bdist_wheel": {"py_limited_api": "cp315"} if LIMITED_API else {},
         "build_ext": {"parallel": os.cpu_count()},
     },
 )

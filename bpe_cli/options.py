@@ -13,6 +13,14 @@ from bpe_cli.model.schemes import DEFAULT, preset
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
+lazy from bpe_cli.formats.dictionaries.reader import read_dictionary, with_dictionary
+lazy from bpe_cli.formats.dictionaries.writer import unreadable_units
+lazy from bpe_cli.formats.models import read_model
+lazy from bpe_cli.formats.terms import read_terms
+lazy from bpe_cli.formats.vocabulary import read_units
+lazy from bpe_cli.kernels.count.counts import any_ends_in, table_of, words_of
+lazy from bpe_cli.pipeline.glossaries import check_glossary
+lazy from bpe_cli.pipeline.segmentation import Segmentation
 
 # The readers are imported on use, because start-up is most of a small job.
 
@@ -106,8 +114,6 @@ def load_codes(
         if needing := given_options(options) & {"ids", "merges", "vocabulary"}:
             raise OptionError(min(needing), "needs", "codes")
         return named or DEFAULT
-    from bpe_cli.formats.models import read_model
-
     return read_model(source, named, files, reporter).first(options.merges)
 
 
@@ -123,8 +129,6 @@ def _configured(
             given_glossary=glossary,
         )
     if options.toolkit is not None and model.alphabet.byte_fallback:
-        from bpe_cli.formats.dictionaries.writer import unreadable_units
-
         model = model._replace(avoided=unreadable_units(model, options.toolkit))
     elif options.toolkit is not None and options.ids in (None, True):
         raise OptionError("toolkit", "needs a model with byte fallback, or a dictionary in", "ids")
@@ -138,8 +142,6 @@ def _with_ids(model: Model, options: ModelOptions, files: FileSet) -> Model:
             "ids", f"needs a dictionary, since codes of the {model.scheme} scheme hold no ids"
         )
     if options.ids is not None and options.ids is not True:
-        from bpe_cli.formats.dictionaries.reader import read_dictionary, with_dictionary
-
         model = with_dictionary(model, read_dictionary(options.ids, model, options.toolkit, files))
     if options.allow_special and not any(token.special for token in model.added_tokens):
         raise OptionError("allow_special", "needs a model or a dictionary with special tokens")
@@ -152,15 +154,11 @@ def load_glossary(options: ModelOptions, files: FileSet, reporter: Reporter) -> 
     scanner = Scanner(options.tabs_in_words)
     terms = []
     for source in files.inputs(options.glossary_file):
-        from bpe_cli.formats.terms import read_terms
-
         if not (found := read_terms(source, scanner)):
             reporter.warn(f"{source.name} has no terms, so it protects nothing")
         terms += found
     glossary = Glossary(tuple(options.glossaries), tuple(terms))
     if glossary.patterns:
-        from bpe_cli.pipeline.glossaries import check_glossary
-
         check_glossary(glossary, scanner)
     return glossary
 
@@ -171,9 +169,6 @@ def _load_vocabulary(options: ModelOptions, files: FileSet, reporter: Reporter) 
         if threshold is not None:
             reporter.warn("--vocabulary-threshold does nothing without --vocabulary")
         return None
-    from bpe_cli.formats.vocabulary import read_units
-    from bpe_cli.kernels.count.counts import table_of
-
     if not isinstance(source, Set):
         return read_units([files.input(source)], threshold, is_filter=True)
     if threshold is not None:
@@ -189,9 +184,6 @@ def _refuse_words(model: Model) -> None:
     """A vocabulary of whole words, or with another separator, would shred the text."""
     if model.vocabulary is None:
         return
-    from bpe_cli.kernels.count.counts import any_ends_in, words_of
-    from bpe_cli.pipeline.segmentation import Segmentation
-
     if not model.alphabet.ends_words:
         if not any(SPACE_MARK in unit for unit in words_of(model.vocabulary)):
             raise BpeError(

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import cycle
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from bpe_cli.analysis.fairness import Costs, Row, are_parallel
 from bpe_cli.analysis.report import Report, align, printable, tabulate
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 NOT_PARALLEL = (
     "The inputs' line counts differ, so they are not translations of each other: "
@@ -79,7 +77,7 @@ def _side_by_side(titles: Sequence[str], all_costs: Sequence[Costs]) -> str:
     return align(cells)
 
 
-def _draw(titles: Sequence[str], all_costs: Sequence[Costs], figure: "Figure") -> None:
+def _draw(titles: Sequence[str], all_costs: Sequence[Costs], figure: Figure) -> None:
     """A line for each input, with a mark for each model. Fair codes put theirs in one column."""
     first = all_costs[0].inputs
     order = sorted(range(len(first)), key=lambda position: first[position].tokens_per_line)

@@ -19,7 +19,7 @@ class Row(NamedTuple):
     max: int | None = None
 
     @classmethod
-    def of(cls, name: str | None, counts: Mapping[int, int]) -> "Row":
+    def of(cls, name: str | None, counts: Mapping[int, int]) -> Row:
         """`counts` has the number of records of each length."""
         if not counts:
             return cls(name)

@@ -5,14 +5,14 @@ import io
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
+
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
 
 from bpe_cli.reporter import Reporter
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Row = TypeVar("Row")
+type Drawing = Callable[[Figure], None]  # an alias, or `Report` would import matplotlib
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 
@@ -20,7 +20,7 @@ PLOT_FORMATS = ("png", "svg", "pdf")
 class Report(NamedTuple):
     tables: Sequence[str]  # for people
     records: Sequence[Mapping[str, object]]  # for programs; all have the same keys
-    draw: Callable[["Figure"], None] | None = None
+    draw: Drawing | None = None
     remark: str = ""  # follows the tables, but has no place among the records
 
 
@@ -48,9 +48,6 @@ FORMATS = {"table": as_table, "tsv": as_tsv, "json": as_json}
 
 def as_plot(report: Report, image_format: str, reporter: Reporter) -> bytes:
     """Needs matplotlib."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     assert report.draw is not None
     image = io.BytesIO()
     # A file name may hold dollar signs, or letters that the font lacks.
@@ -66,7 +63,7 @@ def as_plot(report: Report, image_format: str, reporter: Reporter) -> bytes:
     return image.getvalue()
 
 
-def tabulate(columns: Mapping[str, Callable[[Row], str]], rows: Iterable[Row]) -> str:
+def tabulate[Row](columns: Mapping[str, Callable[[Row], str]], rows: Iterable[Row]) -> str:
     """`columns` has each heading, and how to show a row under it."""
     return align([list(columns), *([show(row) for show in columns.values()] for row in rows)])
 
@@ -75,7 +72,7 @@ def align(cells: Sequence[Sequence[str]]) -> str:
     """The first column holds names, and the others numbers."""
     first_width, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first_width), *map(str.rjust, numbers, widths)]).rstrip()
+        "  ".join([name.ljust(first_width), *map(str.rjust, numbers, widths, strict=True)]).rstrip()
         for name, *numbers in cells
     )
 

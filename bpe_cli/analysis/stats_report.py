@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import EngFormatter, LogFormatter
 
 from bpe_cli.analysis.report import Report, printable, tabulate
 from bpe_cli.analysis.stats import FREQUENT, RECOMMENDED_SHARE, Row, recommend
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def report_of(rows: Sequence[Row], sweep: bool) -> Report:
@@ -55,10 +54,8 @@ def _table(rows: Sequence[Row], sweep: bool) -> str:
     return tabulate(columns, rows)
 
 
-def _draw(rows: Sequence[Row], sweep: bool, figure: "Figure") -> None:
+def _draw(rows: Sequence[Row], sweep: bool, figure: Figure) -> None:
     """Vocabulary size against text length."""
-    from matplotlib.ticker import EngFormatter, LogFormatter
-
     axes = figure.subplots()
     swept = [row for row in rows if sweep and row.merges is not None]
     for row in rows:

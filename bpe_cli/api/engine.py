@@ -2,8 +2,7 @@
 
 import copyreg
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import cached_property
 
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.rewrites import new_cache
@@ -16,27 +15,12 @@ from bpe_cli.kernels.rewrite.unit_list import UnitLister
 from bpe_cli.model.model import Model
 from bpe_cli.pipeline.decoding import Decoder, Decoding
 from bpe_cli.pipeline.segmentation import Segmentation
-
-if TYPE_CHECKING:
-    from bpe_cli.kernels.rewrite.unit_decoder import UnitDecoder
-
-Part = TypeVar("Part")
+lazy from bpe_cli.kernels.rewrite.unit_decoder import UnitDecoder
 
 MOST_SHARED_NUMBERS = 1 << 20
 HUGE_TEXT = 1 << 20  # the scratch space for a longer one is not kept
 
 copyreg.pickle(WordTable, lambda table: (table_of, (words_of(table),)))
-
-
-class on_first_use(Generic[Part]):
-    """Python 3.11's `cached_property` takes a lock, which a fork can leave held for ever."""
-
-    def __init__(self, make: Callable[[Any], Part]) -> None:
-        self._make = make
-
-    def __get__(self, owner: object, kind: type) -> Part:
-        part: Part = vars(owner).setdefault(self._make.__name__, self._make(owner))
-        return part
 
 
 class Compiled:
@@ -55,40 +39,40 @@ class Compiled:
             raise OptionError("ids", f"must name a dictionary, since {scheme} codes hold no ids")
         return self.model
 
-    @on_first_use
+    @cached_property
     def segmentation(self) -> Segmentation:
         return Segmentation.of(self.model, self.documents)
 
-    @on_first_use
+    @cached_property
     def to_units(self) -> Segmentation:
         return self.segmentation.writing_units()
 
-    @on_first_use
+    @cached_property
     def to_ids(self) -> Segmentation:
         return self.segmentation._replace(model=self.numbered).writing_ids(binary=True)
 
-    @on_first_use
+    @cached_property
     def lists(self) -> ListMaker:
         return ListMaker(min(self.numbered.units.id_limit(), MOST_SHARED_NUMBERS))
 
-    @on_first_use
+    @cached_property
     def unit_cache(self) -> Cache:
         return new_cache()
 
-    @on_first_use
+    @cached_property
     def id_cache(self) -> Cache:
         return new_cache()
 
-    @on_first_use
+    @cached_property
     def dropout_unit_cache(self) -> Cache:
         """It holds the words for which dropout skipped no merge, as does the next."""
         return new_cache()
 
-    @on_first_use
+    @cached_property
     def dropout_id_cache(self) -> Cache:
         return new_cache()
 
-    @on_first_use
+    @cached_property
     def decoding(self) -> Decoding:
         """It decodes ids, and units too unless those have separators."""
         model = self.model if self.model.has_all_units else self.numbered
@@ -101,38 +85,38 @@ class Engine(threading.local):
     def __init__(self, shared: Compiled) -> None:
         self.shared = shared
 
-    @on_first_use
+    @cached_property
     def rng(self) -> DropoutRng:
         return self.shared.segmentation.new_rng()
 
-    @on_first_use
+    @cached_property
     def segmenter(self) -> Segmenter:
         return self.shared.to_units.segmenter()
 
-    @on_first_use
+    @cached_property
     def id_segmenter(self) -> IdSegmenter:
         return self.shared.to_ids.id_segmenter(self.shared.id_cache)
 
-    @on_first_use
+    @cached_property
     def lister(self) -> UnitLister:
         return self.shared.to_units.unit_lister()
 
-    @on_first_use
+    @cached_property
     def dropout_segmenter(self) -> Segmenter:
         return self.shared.to_units.segmenter(self.rng)
 
-    @on_first_use
+    @cached_property
     def dropout_id_segmenter(self) -> IdSegmenter:
         return self.shared.to_ids.id_segmenter(self.shared.dropout_id_cache, self.rng)
 
-    @on_first_use
+    @cached_property
     def dropout_lister(self) -> UnitLister:
         return self.shared.to_units.unit_lister(self.rng)
 
-    @on_first_use
-    def decoder(self) -> "UnitDecoder":
+    @cached_property
+    def decoder(self) -> UnitDecoder:
         return self.shared.decoding.unit_decoder()
 
-    @on_first_use
+    @cached_property
     def separator_decoder(self) -> Decoder:
         return Decoding.of(self.shared.model, reads_ids=False).decoder()

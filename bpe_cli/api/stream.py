@@ -2,12 +2,10 @@
 
 import codecs
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import Any, SupportsIndex
 
 from bpe_cli.errors import OptionError
-
-if TYPE_CHECKING:
-    from bpe_cli.api.engine import Compiled
+lazy from bpe_cli.api.engine import Compiled
 
 Token = SupportsIndex | str
 
@@ -22,7 +20,7 @@ def as_list(tokens: Any) -> list[Any]:
 class IncrementalDecoder:
     """Its pieces add up to what `Tokenizer.decode` gives for all the tokens at once."""
 
-    def __init__(self, shared: "Compiled", keep_special: bool) -> None:
+    def __init__(self, shared: Compiled, keep_special: bool) -> None:
         self._decoder = shared.decoding.unit_decoder()
         self._takes_units = shared.model.has_all_units
         self._keep_special = keep_special

@@ -18,6 +18,8 @@ from bpe_cli.options import ModelOptions, load_model
 from bpe_cli.pipeline.decoding import Decoding
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source, input_from
+lazy from bpe_cli.api.training import learn
+lazy from bpe_cli.formats.codes import codes_file
 
 
 class BPE:
@@ -151,9 +153,6 @@ def learn_bpe(
 
     `outfile` is a path or an open text file. `verbose` logs each merge to the "bpe_cli" logger.
     """
-    from bpe_cli.api.training import learn
-    from bpe_cli.formats.codes import codes_file
-
     tokenizer = learn(
         [infile],
         outfile if isinstance(outfile, str | os.PathLike) else None,

@@ -7,11 +7,12 @@ import random
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, overload
 
 from bpe_cli.api.arguments import Warner, integer, plain
-from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine, on_first_use
+from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine
 from bpe_cli.api.stream import IncrementalDecoder, Token, as_list
 from bpe_cli.errors import BpeError, TextError
 from bpe_cli.jobs.rewrites import Dropout
@@ -28,6 +29,8 @@ from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source, as_sources
 from bpe_cli.streams.workers import run_in_order
 from bpe_cli.system import process_lock, worker_count
+lazy from bpe_cli.formats.dictionaries.numbering import numbering_of
+lazy from bpe_cli.formats.models import model_file
 
 TASK_BYTES = 1 << 18
 
@@ -90,23 +93,23 @@ class Tokenizer:
             reporter.note(SLOW_PATTERN)
 
     @classmethod
-    def _of(cls, model: Model, num_workers: int = -1) -> "Tokenizer":
+    def _of(cls, model: Model, num_workers: int = -1) -> Tokenizer:
         tokenizer = cls.__new__(cls)
         tokenizer._start(_State(model, model, num_workers=num_workers))
         return tokenizer
 
-    def _start(self, state: "_State") -> None:
+    def _start(self, state: _State) -> None:
         self._state, self._records = state, state.records
         self._shared = Compiled(state.model, state.model.has_all_units and not state.columns)
         self._engine = Engine(self._shared)
         self._is_plain = not (state.dropout or state.columns)
 
-    def __getstate__(self) -> tuple["_State", dict[str, Any]]:
+    def __getstate__(self) -> tuple[_State, dict[str, Any]]:
         own = {"_state", "_records", "_shared", "_engine", "_is_plain", "vocabulary"}
         subclass_attributes = {name: value for name, value in vars(self).items() if name not in own}
         return self._state._replace(records=self._records), subclass_attributes
 
-    def __setstate__(self, state: tuple["_State", dict[str, Any]]) -> None:
+    def __setstate__(self, state: tuple[_State, dict[str, Any]]) -> None:
         self._start(state[0])
         vars(self).update(state[1])
 
@@ -117,11 +120,9 @@ class Tokenizer:
     def __bool__(self) -> bool:
         return True
 
-    @on_first_use
+    @cached_property
     def vocabulary(self) -> Mapping[str, int]:
         """It has the id of each unit and each control token."""
-        from bpe_cli.formats.dictionaries.numbering import numbering_of
-
         numbering = numbering_of(self._shared.numbered)
         controls = {name: number for number, name in numbering.control_names.items()}
         return MappingProxyType(dict(sorted((controls | {**numbering.ids}).items(), key=_by_id)))
@@ -144,8 +145,6 @@ class Tokenizer:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the codes, or the published model."""
-        from bpe_cli.formats.models import model_file
-
         with FileSet().outputs(os.fspath(path)) as (output,):
             output.write(model_file(self._state.codes))
 

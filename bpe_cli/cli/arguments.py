@@ -8,6 +8,8 @@ import re
 
 import click
 
+lazy from bpe_cli.cli.help import write_options
+
 # A prefix that was enough for subword-nmt must stay enough, whatever options bpe adds.
 SUBWORD_NMT_OPTIONS = {
     "learn": "input output symbols min-frequency dict-input total-symbols num-workers verbose",
@@ -26,8 +28,6 @@ class Command(click.Command):
         return super().parse_args(ctx, self._rewrite(ctx, args))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from bpe_cli.cli.help import write_options
-
         write_options(self, ctx, formatter)
 
     def _rewrite(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 import click
+lazy from tqdm import tqdm
 
 from bpe_cli.errors import printable
 from bpe_cli.reporter import Reporter, describe_merges
@@ -31,8 +32,6 @@ class Console(Reporter):
         if not (self._bars and os.isatty(2)):
             yield lambda amount: None
             return
-        from tqdm import tqdm  # slow to import
-
         with tqdm(desc=action, total=total, unit=unit, unit_scale=True, leave=False) as bar:
             self._say = lambda message: bar.write(message, file=sys.stderr)
             try:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -16,7 +16,7 @@ from bpe_cli.options import TOOLKIT_NAMES
 from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.system import worker_count
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(allow_dash=True, readable=False)  # checked later: a bad file is not bad usage
 
@@ -50,8 +50,8 @@ def shown_name(path: str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def stacked(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
-    def decorate(function: Function) -> Function:
+def stacked(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
             function = decorator(function)
         return function
@@ -59,7 +59,7 @@ def stacked(*decorators: Callable[[Function], Function]) -> Callable[[Function],
     return decorate
 
 
-def separator_option(*short: str) -> Callable[[Function], Function]:
+def separator_option(*short: str) -> Decorator:
     return click.option(
         *short,
         "--separator",
@@ -71,7 +71,7 @@ def separator_option(*short: str) -> Callable[[Function], Function]:
     )
 
 
-def scheme_option(help: str) -> Callable[[Function], Function]:
+def scheme_option(help: str) -> Decorator:
     return click.option("--scheme", type=click.Choice(list(SCHEMES)), help=help)
 
 
@@ -83,7 +83,7 @@ toolkit_option = click.option(
 )
 
 
-def ids_option(help: str) -> Callable[[Function], Function]:
+def ids_option(help: str) -> Decorator:
     path = OptionalPath(allow_dash=True, readable=False)
     ids = click.option(
         "--ids", type=path, is_flag=False, flag_value=NO_VALUE, metavar="[PATH]", help=help
@@ -91,7 +91,7 @@ def ids_option(help: str) -> Callable[[Function], Function]:
     return stacked(ids, toolkit_option)
 
 
-def delimiter_options(verb: str) -> Callable[[Function], Function]:
+def delimiter_options(verb: str) -> Decorator:
     return stacked(
         *(
             click.option(
@@ -107,7 +107,7 @@ def delimiter_options(verb: str) -> Callable[[Function], Function]:
     )
 
 
-def token_format_option(flag: str, help: str) -> Callable[[Function], Function]:
+def token_format_option(flag: str, help: str) -> Decorator:
     formats = click.Choice(["bin", "megatron", "fairseq"])
     return click.option(flag, "token_format", type=formats, help=help)
 

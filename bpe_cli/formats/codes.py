@@ -6,6 +6,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+lazy import hashlib
 
 from bpe_cli.errors import BpeError, OptionError, TextError, quoted
 from bpe_cli.kernels.base.memory import Buffer
@@ -19,6 +20,12 @@ from bpe_cli.pipeline.spelling import compile_alphabet
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
 from bpe_cli.streams.inputs import Input
+lazy from bpe_cli.formats.merges import merges_that_fire, refuse_glossary
+lazy from bpe_cli.kernels.formats.raw_entries import (
+    format_entries,
+    has_fixed_entries,
+    parse_entries,
+)
 
 MARK = END_OF_WORD.encode()
 VERSION = b"#version:"
@@ -54,8 +61,6 @@ def _version(model: Model) -> bytes:
 def codes_file(model: Model) -> bytes:
     """Write the scheme's usual header, or an explicit one where that would be misread."""
     if lists_units(model):
-        from bpe_cli.kernels.formats.raw_entries import format_entries
-
         settings = [SPLIT_DIGITS] * model.learning.split_digits
         settings += [form.name.encode() for form in model.normalizer if type(form) is UnicodeForm]
         header = b" ".join([VERSION, _version(model), *settings])
@@ -73,8 +78,6 @@ def codes_file(model: Model) -> bytes:
 
 def fastbpe_codes(model: Model) -> bytes:
     """fastBPE demands a count in a third column but never uses it, and codes have none."""
-    from bpe_cli.formats.merges import merges_that_fire, refuse_glossary
-
     refuse_glossary(model, "fastBPE")
     if model.alphabet != CHARS.alphabet:
         raise BpeError(f"fastBPE cannot express codes of the {model.scheme} scheme")
@@ -120,8 +123,6 @@ def read_codes(source: Input, preset: Model | None, reporter: Reporter) -> Model
 
 def with_entries(model: Model, entries: Iterable[bytes]) -> Model:
     """Add entries, such as `merge a b`, to codes that list their units. They take the next ids."""
-    from bpe_cli.kernels.formats.raw_entries import parse_entries
-
     units = model.units.copy()
     lines = b"".join([b"%d %s\n" % entry for entry in enumerate(entries, len(units))])
     parse_entries(Buffer(lines), 0, units)
@@ -133,8 +134,6 @@ def _listing(preset: Model, units: UnitTable) -> Model:
 
 
 def _read_entries(body: Iterator[tuple[Block, int]], preset: Model) -> Model:
-    from bpe_cli.kernels.formats.raw_entries import has_fixed_entries, parse_entries
-
     units = None
     for block, start in body:
         units = units or UnitTable(block.text.size // 16)
@@ -264,8 +263,6 @@ def _starts_a_symbol(mark: str, lines: bytes) -> bool:
 
 
 def _starts_as_gpt2(lines: bytes) -> bool:
-    import hashlib  # slow to import
-
     length, digest = GPT2_MERGES
     return len(lines) >= length and hashlib.sha256(lines[:length]).hexdigest() == digest
 

@@ -5,6 +5,9 @@ from bpe_cli.kernels.units.table import UnitTable
 from bpe_cli.model.model import Model
 from bpe_cli.streams.workers import map_in_order
 from bpe_cli.system import available_cpus
+lazy from bpe_cli.kernels.encode.tracer import Tracer
+lazy from bpe_cli.kernels.units.derive import Deriver
+lazy from bpe_cli.pipeline.segmentation import merge_table
 
 Merge = tuple[str, str]
 
@@ -13,8 +16,6 @@ UNITS_PER_TASK = 1 << 14
 
 def derive_merges(units: UnitTable, ranks: list[int] | None = None) -> None:
     """Add the merges of a table that has only units, best first. See `Deriver` for `ranks`."""
-    from bpe_cli.kernels.units.derive import Deriver
-
     deriver, stop = Deriver(units, ranks), len(units) + 1
 
     def split(first: int) -> None:
@@ -26,9 +27,6 @@ def derive_merges(units: UnitTable, ranks: list[int] | None = None) -> None:
 
 def merges_that_fire(model: Model) -> list[Merge]:
     """Leave out duplicates and other merges that no word uses. Other programs trip on them."""
-    from bpe_cli.kernels.encode.tracer import Tracer
-    from bpe_cli.pipeline.segmentation import merge_table
-
     merges = model.units.merge_pairs()
     return [merges[rank] for rank in Tracer(merge_table(model)).firing_merges()]
 

@@ -10,6 +10,12 @@ from bpe_cli.model.model import Model
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Input, ObjectInput, Source
+lazy from bpe_cli.formats.codes import codes_file, read_codes
+lazy from bpe_cli.formats.huggingface.folder import files_beside
+lazy from bpe_cli.formats.huggingface.reader import read_tokenizer
+lazy from bpe_cli.formats.huggingface.writer import huggingface_tokenizer
+lazy from bpe_cli.formats.sentencepiece import read_sentencepiece
+lazy from bpe_cli.formats.tiktoken import read_ranks
 
 LARGEST_FILE = 1 << 30
 OPENING_BYTES = 4096
@@ -30,8 +36,6 @@ def read_model(source: Source, preset: Model | None, files: FileSet, reporter: R
     opened = files.input(source)
     content, as_text = _read(opened)
     if as_text is not None:
-        from bpe_cli.formats.codes import read_codes
-
         return read_codes(as_text, preset, reporter)
     try:
         model = _read_published(content, opened, preset, files)
@@ -52,28 +56,17 @@ def read_model(source: Source, preset: Model | None, files: FileSet, reporter: R
 def model_file(model: Model) -> bytes:
     """Write a model as the kind of file that it came from."""
     if model.origin is None:
-        from bpe_cli.formats.codes import codes_file
-
         return codes_file(model)
     if model.units.merge_count == model.origin.merge_count:
         return model.origin.content
-    from bpe_cli.formats.huggingface.writer import huggingface_tokenizer
-
     return huggingface_tokenizer(model)
 
 
 def _read_published(content: bytes, source: Input, preset: Model | None, files: FileSet) -> Model:
     if re.match(SENTENCEPIECE, content):
-        from bpe_cli.formats.sentencepiece import read_sentencepiece
-
         return read_sentencepiece(content)
     if re.match(JSON, content):
-        from bpe_cli.formats.huggingface.folder import files_beside
-        from bpe_cli.formats.huggingface.reader import read_tokenizer
-
         return read_tokenizer(content, files_beside(source, FOLDER_FILE, files))
-    from bpe_cli.formats.tiktoken import read_ranks
-
     return read_ranks(content, preset)
 
 

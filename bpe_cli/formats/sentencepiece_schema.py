@@ -58,7 +58,7 @@ def parse_proto(content: bytes = b"") -> Any:
     message = _message_class()()
     try:
         message.ParseFromString(content)
-    except (_protobuf("message").DecodeError, UnicodeDecodeError):
+    except _protobuf("message").DecodeError, UnicodeDecodeError:
         raise BpeError("this SentencePiece model is damaged or was cut short") from None
     return message
 

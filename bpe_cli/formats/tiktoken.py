@@ -6,6 +6,7 @@ The file holds no pattern and no special tokens. Those of well-known files are f
 import hashlib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+lazy import base64
 
 from bpe_cli.errors import BpeError, OptionError, TextError, quoted
 from bpe_cli.formats.merges import derive_merges, merges_that_fire
@@ -156,8 +157,6 @@ def _parse(content: bytes, model: Model) -> UnitTable:
 
 def rank_file(model: Model) -> bytes:
     """Write the model's ranks, if they alone give its ids."""
-    import base64
-
     if not model.alphabet.bytewise:
         raise BpeError(
             f"tiktoken cannot express the {model.scheme} scheme, which is not byte-level"

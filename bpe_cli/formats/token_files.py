@@ -15,6 +15,7 @@ import struct
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
+lazy import bisect
 
 from bpe_cli.errors import BpeError, UsageError
 from bpe_cli.kernels.base.memory import Buffer
@@ -135,8 +136,6 @@ def read_indexed(
 
 
 def _block_ranges(bounds: Sequence[int]) -> Iterator[tuple[int, int]]:
-    import bisect
-
     start, count = 0, len(bounds) - 1
     while start < count:
         stop = bisect.bisect_left(bounds, bounds[start] + BLOCK_BYTES, start + 1, count)

@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from bpe_cli.errors import TextError, same_record
 from bpe_cli.jobs.runner import BlockWorker, Job, Text, process_blocks
@@ -17,9 +16,8 @@ from bpe_cli.kernels.scan.lines import END
 from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.workers import map_in_order, run_in_order
-
-if TYPE_CHECKING:  # `vocab` starts sooner without the encoders
-    from bpe_cli.pipeline.segmentation import Segmentation
+lazy from bpe_cli.kernels.scan.documents import documents_as_lines
+lazy from bpe_cli.pipeline.segmentation import Segmentation
 
 BlockCounter = Callable[[Buffer, int, WordTable], None]  # of a block at this offset
 
@@ -64,8 +62,6 @@ def _new_counter(finder: WordFinder, text: Text) -> BlockCounter:
     count = _new_record_counter(finder, text.is_counts)
     if not (text.documents and finder.reads_lines):
         return count
-    from bpe_cli.kernels.scan.documents import documents_as_lines
-
     lines = Buffer()
 
     def count_as_lines(block: Buffer, offset: int, counts: WordTable) -> None:
@@ -98,7 +94,7 @@ def _new_record_counter(finder: WordFinder, is_counts: bool) -> BlockCounter:
 
 
 def count_units(
-    words: WordList, segmentation: "Segmentation", workers: int, *, skip_protected: bool = False
+    words: WordList, segmentation: Segmentation, workers: int, *, skip_protected: bool = False
 ) -> WordTable:
     """What counting the segmented text would give, perhaps without glossary matches."""
     tally, segmentation = _Tally(workers), segmentation.writing_units()

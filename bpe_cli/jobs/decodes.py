@@ -1,7 +1,6 @@
 """The jobs that turn units or ids back into text: from lines, or from token files."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from bpe_cli.errors import quoted
 from bpe_cli.jobs.delimiters import Delimiters
@@ -12,9 +11,10 @@ from bpe_cli.model.model import Model
 from bpe_cli.pipeline.decoding import Decoder, Decoding
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.inputs import PathInput
-
-if TYPE_CHECKING:
-    from bpe_cli.formats.token_files import TokenFormat
+lazy from bpe_cli.formats.token_files import TokenFormat, read_flat, read_indexed
+lazy from bpe_cli.kernels.formats.token_arrays import unpack_records
+lazy from bpe_cli.kernels.rewrite.enclose import strip_lines
+lazy from bpe_cli.streams.documents.json_lines import write_json_lines
 
 
 def decode(
@@ -39,8 +39,6 @@ def decode(
         def work(block: Block) -> None:
             nonlocal lacks_mark, has_spaces
             if delimiters.tokens:
-                from bpe_cli.kernels.rewrite.enclose import strip_lines
-
                 strip_lines(block.text, *(token.written(reads_ids) for token in delimiters))
             if lacks_mark and block.text.find(mark.encode(), 0, block.text.size) >= 0:
                 lacks_mark = False
@@ -60,7 +58,7 @@ def decode(
 
 
 def decode_tokens(
-    kind: "TokenFormat",
+    kind: TokenFormat,
     datasets: Sequence[Sequence[PathInput]],
     write: Write,
     model: Model,
@@ -69,9 +67,6 @@ def decode_tokens(
     field: str | None,
 ) -> None:
     """Each dataset is the files that the format's `paths` names."""
-    from bpe_cli.formats.token_files import read_flat, read_indexed
-    from bpe_cli.kernels.formats.token_arrays import unpack_records
-
     decoding, decoders = Decoding.of(model, True, field is not None), []
     start, end = (token.id for token in delimiters)
 
@@ -99,7 +94,6 @@ def decode_tokens(
 def _as_json(worker: BlockWorker, field: str | None) -> BlockWorker:
     if field is None:
         return worker
-    from bpe_cli.streams.documents.json_lines import write_json_lines
 
     def work(block: Block) -> None:
         worker(block)

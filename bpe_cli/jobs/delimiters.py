@@ -8,6 +8,7 @@ from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.kernels.units.table import Kind
 from bpe_cli.model.model import Model
 from bpe_cli.streams.blocks import Block
+lazy from bpe_cli.pipeline.spelling import written_rows
 
 Choice = str | Literal[True] | None  # a token's name, True for the model's own, or None for none
 
@@ -27,14 +28,14 @@ class Delimiters(NamedTuple):
     end: Token = Token()
 
     @classmethod
-    def of(cls, model: Model, bos: Choice, eos: Choice) -> "Delimiters":
+    def of(cls, model: Model, bos: Choice, eos: Choice) -> Delimiters:
         controls = model.controls
         return cls(
             _token(model, "bos", bos, controls.start), _token(model, "eos", eos, controls.end)
         )
 
     @classmethod
-    def in_token_files(cls, model: Model, bos: Choice, eos: Choice) -> "Delimiters":
+    def in_token_files(cls, model: Model, bos: Choice, eos: Choice) -> Delimiters:
         """There, every record has an end token."""
         if not model.has_ids:
             raise UsageError(
@@ -53,7 +54,7 @@ class Delimiters(NamedTuple):
         """How many each record gains."""
         return bool(self.start.name) + bool(self.end.name)
 
-    def within(self, block: Block) -> "Delimiters":
+    def within(self, block: Block) -> Delimiters:
         """A document in several parts gets each token only once."""
         return Delimiters(
             self.start if block.starts_record else Token(),
@@ -79,8 +80,6 @@ def _token(model: Model, option: str, choice: Choice, own_id: int | None) -> Tok
         return next(
             (t for t in tokens if (t.id == own_id if choice is True else t.name == choice)), None
         )
-
-    from bpe_cli.pipeline.spelling import written_rows
 
     # The controls are few, and listing all the units would slow the start down.
     if token := find(model.units.rows(Kind.control)) or find(written_rows(model)):

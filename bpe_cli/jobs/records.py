@@ -11,14 +11,15 @@ from bpe_cli.errors import TextError
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.scan.lines import END, count_lines
 from bpe_cli.streams.blocks import Block, Layout
+lazy from bpe_cli.kernels.scan.columns import ColumnPicker
+lazy from bpe_cli.kernels.scan.documents import documents_as_lines
+lazy from bpe_cli.streams.documents.json_lines import field_picker
 
 BlockWorker = Callable[[Block], object]
 
 
 def on_columns(worker: BlockWorker, columns: Sequence[int], keeps_others: bool) -> BlockWorker:
     """The worker sees each of the chosen fields as a line."""
-    from bpe_cli.kernels.scan.columns import ColumnPicker
-
     picker, fields, rewritten = ColumnPicker(columns), Buffer(), Buffer()
 
     def work(block: Block) -> None:
@@ -39,8 +40,6 @@ def on_columns(worker: BlockWorker, columns: Sequence[int], keeps_others: bool) 
 
 def on_field(worker: BlockWorker, field: str) -> BlockWorker:
     """The worker sees the documents in JSON Lines. Those of Parquet are unpacked already."""
-    from bpe_cli.streams.documents.json_lines import field_picker
-
     picker, documents = field_picker(field), Buffer()
 
     def line_start(offset: int) -> int:
@@ -59,8 +58,6 @@ def on_field(worker: BlockWorker, field: str) -> BlockWorker:
 
 def on_single_lines(worker: BlockWorker) -> BlockWorker:
     """The worker sees each document as a line, for a scheme that has no token for a line end."""
-    from bpe_cli.kernels.scan.documents import documents_as_lines
-
     lines = Buffer()
 
     def work(block: Block) -> None:

@@ -18,6 +18,7 @@ from bpe_cli.pipeline.words import SLOW_PATTERN
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.documents.whole import Probe
+lazy from bpe_cli.kernels.rewrite.enclose import enclose_lines
 
 # A cache takes up to 72 bytes for each word that it can hold, whatever the number of workers.
 FEW_CACHED_WORDS = 1 << 15
@@ -30,7 +31,7 @@ class Dropout(NamedTuple):
     seed: int
 
     @classmethod
-    def checked(cls, probability: float, seed: int | None) -> "Dropout | None":
+    def checked(cls, probability: float, seed: int | None) -> Dropout | None:
         """None if nothing would be dropped. Without a seed, each run differs."""
         if not 0 <= probability <= 1:
             raise OptionError("dropout", f"must be between 0 and 1, not {probability}")
@@ -67,8 +68,6 @@ def segment(
         def work(block: Block) -> None:
             segmenter.segment_block(block.text, bare if delimiters.tokens else block.output, cache)
             if delimiters.tokens:
-                from bpe_cli.kernels.rewrite.enclose import enclose_lines
-
                 start, end = (token.written(as_ids) for token in delimiters.within(block))
                 enclose_lines(bare, start, end, block.output)
             if not block.ends_record:

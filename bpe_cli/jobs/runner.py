@@ -47,7 +47,7 @@ class Text(NamedTuple):
         is_counts: bool = False,
         field: str | None = None,
         whole: bool = False,
-    ) -> "Text":
+    ) -> Text:
         chosen = sorted(set(columns))
         if chosen and not 1 <= chosen[0] <= chosen[-1] <= LONGEST_LINE:
             raise OptionError("columns", f"must be from 1 to {LONGEST_LINE}")
@@ -69,7 +69,7 @@ class Text(NamedTuple):
         names = [source.name for source in self.inputs]
         return ", ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3:,} more"])
 
-    def each_input(self) -> list["Text"]:
+    def each_input(self) -> list[Text]:
         return [self._replace(inputs=[source]) for source in self.inputs]
 
 

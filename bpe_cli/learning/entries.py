@@ -1,7 +1,6 @@
 """The entries of raw codes: the fixed ones, the terms, and characters in turn with the merges."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from bpe_cli.errors import BpeError, quoted
 from bpe_cli.formats.codes import with_entries
@@ -9,9 +8,7 @@ from bpe_cli.kernels.formats.raw_entries import FIRST_ENTRIES, term_problem
 from bpe_cli.kernels.learn.first_pairs import symbol_counts, symbol_names
 from bpe_cli.kernels.learn.pairs import PairIndex
 from bpe_cli.model.model import Model
-
-if TYPE_CHECKING:
-    from bpe_cli.kernels.learn.parity import ParityChooser
+lazy from bpe_cli.kernels.learn.parity import ParityChooser
 
 
 def with_terms(model: Model, terms: Sequence[str]) -> Model:
@@ -31,7 +28,7 @@ class Characters:
     merge saves one unit for each occurrence, so they go in the order of those savings."""
 
     def __init__(
-        self, index: PairIndex, known: Model, least_count: int, parity: "ParityChooser | None"
+        self, index: PairIndex, known: Model, least_count: int, parity: ParityChooser | None
     ) -> None:
         """With `parity`, an id also shortens the development texts that hold its character."""
         names = symbol_names(index)

@@ -10,6 +10,7 @@ from bpe_cli.learning.trainer import learn, learn_jointly
 from bpe_cli.model.model import Model
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
+lazy from bpe_cli.formats.vocabulary import write_vocabulary
 
 
 def learn_to_files(
@@ -34,7 +35,5 @@ def learn_to_files(
         if codes_path is not None:
             outputs[0].write(model_file(model))
         for vocabulary, output in zip(vocabularies, outputs[codes_path is not None :], strict=True):
-            from bpe_cli.formats.vocabulary import write_vocabulary
-
             write_vocabulary(vocabulary, output.write, job.workers)
     return model

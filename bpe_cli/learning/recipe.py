@@ -21,6 +21,7 @@ from bpe_cli.options import (
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
+lazy from bpe_cli.learning.entries import with_terms
 
 DEFAULT_SYMBOLS = 10_000
 CONFLICTS = [
@@ -102,8 +103,6 @@ def _load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Mo
     if not lists_units(known):
         refuse_unsupported(known, given)
         return load_model(model_options, files, reporter).with_merges(b"")  # for its bytes
-    from bpe_cli.learning.entries import with_terms
-
     refuse_unsupported(known, given - {"glossary_file"})  # whose terms are stored
     if options.split_digits and known.units and not known.learning.split_digits:
         raise OptionError("split_digits", "cannot be added to codes that were learned without")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bpe_cli.formats.codes import lists_units, with_entries
 from bpe_cli.kernels.base.table import WordList
@@ -16,9 +16,9 @@ from bpe_cli.model.model import Model
 from bpe_cli.pipeline.segmentation import merge_table
 from bpe_cli.pipeline.spelling import compile_alphabet
 from bpe_cli.streams.workers import interruptibly, map_in_order, run_in_order
-
-if TYPE_CHECKING:
-    from bpe_cli.learning.entries import Characters
+lazy from bpe_cli.kernels.learn.parity import ParityChooser
+lazy from bpe_cli.learning.boundaries import keep_boundaries
+lazy from bpe_cli.learning.entries import Characters
 
 LEAST_SHARD_BYTES = 1 << 20
 MOST_SHARDS = 16  # of one list of words: joining them is for one thread
@@ -120,14 +120,9 @@ class MergeSequence:
         new_queue = partial(PairQueue, index, least_count, self._known.learning.ties_to_first)
         parity = None
         if languages:
-            from bpe_cli.kernels.learn.parity import ParityChooser
-
             queues = [new_queue() for _ in range(languages)]
             parity = ParityChooser(index, queues, self._development_units)
         if lists_units(self._known):
-            from bpe_cli.learning.boundaries import keep_boundaries  # imports regex, which is slow
-            from bpe_cli.learning.entries import Characters
-
             self._characters = Characters(index, self._known, least_count, parity)
             keep_boundaries(index, self._known.learning.split_digits)
         shards = self._corpus.plan_positions(least_indexed)

@@ -74,14 +74,14 @@ class Model(NamedTuple):
             return sorted(byte_spelling().values())
         return list(BASIC_CHARACTERS if self.alphabet.marking is Marking.WORD_START else "")
 
-    def with_merges(self, lines: bytes) -> "Model":
+    def with_merges(self, lines: bytes) -> Model:
         """Add merges after the model's own. Each line is exactly `left right`."""
         units = self.units.copy() if self.units else UnitTable(len(lines) // 8)
         units.add((name, -1) for name in self.fixed_units if not self.units)
         units.add_merge_lines(lines)
         return self._replace(units=units)
 
-    def first(self, merges: int) -> "Model":
+    def first(self, merges: int) -> Model:
         """Keep that many merges, or all for -1. A published model keeps all its ids."""
         if not 0 <= merges <= self.units.merge_count:
             return self
@@ -90,7 +90,7 @@ class Model(NamedTuple):
         is_whole = self.merging.whole_pieces and merges == self.units.merge_count
         return self._replace(units=units, merging=self.merging._replace(whole_pieces=is_whole))
 
-    def first_ids(self, ids: int) -> "Model":
+    def first_ids(self, ids: int) -> Model:
         """Keep as many merges as leave so many ids, or at least the units that are fixed."""
         units = self.units
         if self.origin is not None:

@@ -1,6 +1,6 @@
 """A model compiled to a decoder: from its units or ids, or whatever a network wrote, to text."""
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from bpe_cli.errors import OptionError
 from bpe_cli.kernels.base.memory import Buffer
@@ -8,9 +8,12 @@ from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.kernels.units.table import Kind
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import CONTROLS, END_OF_TEXT, UNKNOWN, byte_names
+lazy from bpe_cli.kernels.rewrite.separator_decoder import SeparatorDecoder
+lazy from bpe_cli.kernels.rewrite.unit_decoder import Lexicon, UnitDecoder
+lazy from bpe_cli.kernels.units.strings import unit_texts
+lazy from bpe_cli.pipeline.spelling import compile_alphabet, written_strings
 
-if TYPE_CHECKING:  # each command imports only the kernels that it runs
-    from bpe_cli.kernels.rewrite.unit_decoder import Lexicon, UnitDecoder
+type OptionalLexicon = Lexicon | None  # units with separators need none, nor its import
 
 
 class Decoder(Protocol):
@@ -22,12 +25,12 @@ class Decoding(NamedTuple):
     """It is read-only, so threads share one. Each makes its own decoder from it."""
 
     model: Model
-    lexicon: "Lexicon | None"  # units with separators need none
+    lexicon: OptionalLexicon
     reads_ids: bool
     documents: bool
 
     @classmethod
-    def of(cls, model: Model, reads_ids: bool, documents: bool = False) -> "Decoding":
+    def of(cls, model: Model, reads_ids: bool, documents: bool = False) -> Decoding:
         """With `documents`, each line becomes one, and keeps the line ends that its units spell.
 
         Units with separators spell none, so their result has lines in any case.
@@ -42,14 +45,10 @@ class Decoding(NamedTuple):
     def decoder(self) -> Decoder:
         if self.lexicon is not None:
             return self.unit_decoder()
-        from bpe_cli.kernels.rewrite.separator_decoder import SeparatorDecoder
-
         scanner = Scanner(self.model.splitter.tabs_in_words)
         return SeparatorDecoder(scanner, self.model.notation.separator.encode())
 
-    def unit_decoder(self) -> "UnitDecoder":
-        from bpe_cli.kernels.rewrite.unit_decoder import UnitDecoder
-
+    def unit_decoder(self) -> UnitDecoder:
         assert self.lexicon is not None
         model, splitter = self.model, self.model.splitter
         # A byte-level tab is spelled `ĉ`, but a SentencePiece model writes its own.
@@ -76,11 +75,7 @@ def _with_usual_controls(model: Model) -> Model:
     return model._replace(units=units)
 
 
-def _lexicon(model: Model, with_names: bool, documents: bool) -> "Lexicon":
-    from bpe_cli.kernels.rewrite.unit_decoder import Lexicon
-    from bpe_cli.kernels.units.strings import unit_texts
-    from bpe_cli.pipeline.spelling import compile_alphabet, written_strings
-
+def _lexicon(model: Model, with_names: bool, documents: bool) -> Lexicon:
     alphabet = compile_alphabet(model)
     texts = unit_texts(model.units, alphabet)
     unknown = model.control_unit(model.controls.unknown)

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+lazy import regex
+
 from bpe_cli.errors import UsageError, quoted
 from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.model.glossary import Glossary
 from bpe_cli.pipeline.words import NewCutter
+lazy from bpe_cli.kernels.split.patterns import PatternCutter
+lazy from bpe_cli.kernels.split.terms import TermCutter, Terms
 
 METACHARACTERS = frozenset(r".^$*+?{}[]\|()")
 OPTIONAL_PART = r"[|[?*]|\{\d*,?\d*\}"  # without one, a match holds every character of the pattern
@@ -41,20 +45,14 @@ def glossary_cutters(glossary: Glossary) -> list[NewCutter]:
 
 
 def _term_cutter(terms: Sequence[str], in_order: bool) -> NewCutter:
-    from bpe_cli.kernels.split.terms import TermCutter, Terms
-
     return partial(TermCutter, Terms([term.encode() for term in terms], in_order))
 
 
 def _pattern_cutter(pattern: str) -> NewCutter:
-    from bpe_cli.kernels.split.patterns import PatternCutter
-
     return partial(PatternCutter, _compile(pattern))
 
 
 def _compile(pattern: str) -> Any:
-    import regex  # slow to import
-
     # `regex` would read braces such as {e} as fuzzy matching. To `re`, they are literal.
     literal_braces = re.sub(ESCAPE_OR_LONE_BRACE, lambda found: found[1] or r"\{", pattern)
     try:

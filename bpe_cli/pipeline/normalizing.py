@@ -6,15 +6,16 @@ stages copy the marks, and treat each stretch of text between them on its own.
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 from bpe_cli.errors import TextError
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.normalizers import Normalizer, SentencePieceRules, Spaces, Step, UnicodeForm
-
-if TYPE_CHECKING:
-    from bpe_cli.kernels.normalize.stage import Stage
+lazy from bpe_cli.kernels.normalize.added_tokens import TokenStage, TokenTable
+lazy from bpe_cli.kernels.normalize.sentencepiece_rules import Rules, RulesStage
+lazy from bpe_cli.kernels.normalize.spaces import SpacesStage, space_prefixes
+lazy from bpe_cli.kernels.normalize.stage import Stage
+lazy from bpe_cli.kernels.normalize.unicode_forms import FormStage, FormTable
 
 MakeStage = Callable[[], "Stage"]
 
@@ -92,7 +93,6 @@ def _compile_tokens(
     added: Sequence[AddedToken], normalizer: Normalizer, allow_special: bool, documents: bool
 ) -> tuple[list[MakeStage], list[MakeStage]]:
     """The stages that come before the normaliser, and those that come after it."""
-    from bpe_cli.kernels.normalize.added_tokens import TokenStage, TokenTable
 
     def stage(texts: list[bytes], comes_first: bool, strips_spaces: bool) -> MakeStage:
         table = TokenTable(texts, added, allow_special, comes_first, strips_spaces)
@@ -129,19 +129,13 @@ def _compile_step(step: Step, documents: bool) -> MakeStage:
         case UnicodeForm(name):
             return partial(_compile_form(name), documents)
         case SentencePieceRules(charsmap, protected, dummy_prefix, remove_extra_spaces, as_suffix):
-            from bpe_cli.kernels.normalize.sentencepiece_rules import Rules, RulesStage
-
             rules = Rules(charsmap, protected, remove_extra_spaces, documents)
             return partial(RulesStage, rules, dummy_prefix, as_suffix)
         case Spaces(prefix, marks, collapse):
-            from bpe_cli.kernels.normalize.spaces import SpacesStage, space_prefixes
-
             prefixes = space_prefixes(marks, collapse, documents)
             return partial(SpacesStage, prefixes, prefix, marks, collapse, documents)
 
 
 @cache
-def _compile_form(name: str) -> Callable[[bool], "Stage"]:
-    from bpe_cli.kernels.normalize.unicode_forms import FormStage, FormTable
-
+def _compile_form(name: str) -> Callable[[bool], Stage]:
     return partial(FormStage, FormTable(name))

@@ -6,7 +6,7 @@ normalise, scan -> glossary, splitter -> encoder -> undoer, numberer -> writer
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bpe_cli.kernels.base.table import WordTable
 from bpe_cli.kernels.encode.dropout import DropoutRng
@@ -30,11 +30,13 @@ from bpe_cli.model.parts import Marking
 from bpe_cli.pipeline.glossaries import glossary_cutters
 from bpe_cli.pipeline.spelling import compile_alphabet, written_strings
 from bpe_cli.pipeline.words import NewCutter, WordFinder
-
-if TYPE_CHECKING:  # each command imports only the kernels that it runs
-    from bpe_cli.kernels.rewrite.id_lists import IdSegmenter
-    from bpe_cli.kernels.rewrite.unit_list import UnitLister
-    from bpe_cli.kernels.units.index import UnitIndex
+lazy from bpe_cli.kernels.encode.numberer import Numberer, WholePieces
+lazy from bpe_cli.kernels.encode.undoer import Undoer
+lazy from bpe_cli.kernels.rewrite.fallback import Fallback
+lazy from bpe_cli.kernels.rewrite.id_lists import IdSegmenter
+lazy from bpe_cli.kernels.rewrite.unit_list import UnitLister
+lazy from bpe_cli.kernels.split.ngrams import NgramCutter
+lazy from bpe_cli.kernels.units.index import UnitIndex
 
 
 class Segmentation(NamedTuple):
@@ -49,7 +51,7 @@ class Segmentation(NamedTuple):
     tolerant_after: Sequence[NewCutter] = ()  # `after`, but refusing no unit; if any can be unknown
 
     @classmethod
-    def of(cls, model: Model, documents: bool = False) -> "Segmentation":
+    def of(cls, model: Model, documents: bool = False) -> Segmentation:
         """It writes units, unless `writing_ids` is called. In `documents`, line ends are text."""
         after, tolerant_after = _after_merging(model)
         return cls.into_pieces(model, documents)._replace(
@@ -57,7 +59,7 @@ class Segmentation(NamedTuple):
         )
 
     @classmethod
-    def into_pieces(cls, model: Model, documents: bool = False) -> "Segmentation":
+    def into_pieces(cls, model: Model, documents: bool = False) -> Segmentation:
         """It stops short of merging, at the pieces that merges are learned from."""
         words = WordFinder.of(model, documents)
         cutters = [*glossary_cutters(model.glossary), *words.splitters]
@@ -68,18 +70,16 @@ class Segmentation(NamedTuple):
     @classmethod
     def into_ngrams(
         cls, model: Model, characters: int, shortlist: WordTable | None = None
-    ) -> "Segmentation":
+    ) -> Segmentation:
         """The model has no merges, and only says how words are found and units written."""
-        from bpe_cli.kernels.split.ngrams import NgramCutter
-
         cutter = partial(NgramCutter, characters, shortlist or WordTable())
         return cls.of(model)._replace(before=[cutter], merges=None)
 
-    def writing_units(self) -> "Segmentation":
+    def writing_units(self) -> Segmentation:
         """Make the writer now, so that threads share it."""
         return self._replace(writer=self.writer or _unit_writer(self.model))
 
-    def writing_ids(self, binary: bool = False) -> "Segmentation":
+    def writing_ids(self, binary: bool = False) -> Segmentation:
         """Write decimal text, or 32-bit numbers for `id_segmenter`."""
         units = self.model.units
         if binary and not self.model.has_ids:
@@ -99,8 +99,6 @@ class Segmentation(NamedTuple):
         after = self.tolerant_after or self.after
         cutters = [*_made(self.before), DropoutEncoder(self.merges, rng), *_made(after)]
         if self.tolerant_after:
-            from bpe_cli.kernels.rewrite.fallback import Fallback
-
             cutters = [Fallback(cutters, self._cutters())]
         return Chain(cutters, writer, rng)
 
@@ -110,25 +108,19 @@ class Segmentation(NamedTuple):
             words.scanner, self.chain(rng), words.normalizing(), words.has_added_tokens
         )
 
-    def id_segmenter(self, cache: Cache, rng: DropoutRng | None = None) -> "IdSegmenter":
-        from bpe_cli.kernels.rewrite.id_lists import IdSegmenter
-
+    def id_segmenter(self, cache: Cache, rng: DropoutRng | None = None) -> IdSegmenter:
         words = self.words
         return IdSegmenter(
             words.scanner, self.chain(rng), words.normalizing(), words.has_added_tokens, cache
         )
 
-    def unit_lister(self, rng: DropoutRng | None = None) -> "UnitLister":
-        from bpe_cli.kernels.rewrite.unit_list import UnitLister
-
+    def unit_lister(self, rng: DropoutRng | None = None) -> UnitLister:
         return UnitLister(self.words.scanner, self.chain(rng), self.words.normalizing())
 
     def _cutters(self) -> list[Cutter]:
         cutters = _made(self.before)
         if self.merges is not None:
             if self.model.merging.whole_pieces:
-                from bpe_cli.kernels.encode.numberer import WholePieces
-
                 cutters.append(WholePieces(self.model.units, compile_alphabet(self.model)))
             cutters.append(Encoder(self.merges))
         return cutters + _made(self.after)
@@ -158,24 +150,18 @@ def _after_merging(model: Model) -> tuple[list[NewCutter], list[NewCutter]]:
         index, may_be_unknown = _unit_index(model)
     undoing: list[NewCutter] = []
     if not model.has_all_units or (index and index.has_merges_to_undo()):
-        from bpe_cli.kernels.encode.undoer import Undoer
-
         alphabet, separator = compile_alphabet(model), model.notation.separator.encode()
         undoing = [partial(Undoer, model.units, alphabet, index, separator, model.vocabulary)]
     if index is None:
         return undoing, []
-    from bpe_cli.kernels.encode.numberer import Numberer
-
     unknown = model.control_unit(model.controls.unknown)
     numberer = partial(Numberer, index, unknown, model.alphabet.fuses_unknowns)
     after: list[NewCutter] = [*undoing, partial(numberer, None if unknown else model.ids_from)]
     return after, [*undoing, partial(numberer, None)] if may_be_unknown else []
 
 
-def _unit_index(model: Model) -> tuple["UnitIndex", bool]:
+def _unit_index(model: Model) -> tuple[UnitIndex, bool]:
     """Also return whether a text can have unknown units."""
-    from bpe_cli.kernels.units.index import UnitIndex
-
     units, alphabet = model.units, model.alphabet
     added = [units.index(token.text, reserved=True) for token in model.added_tokens]
     index = UnitIndex(units, compile_alphabet(model), alphabet.byte_fallback, added)

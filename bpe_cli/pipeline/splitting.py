@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+lazy import regex
+
 from bpe_cli.errors import BpeError, TextError, quoted
 from bpe_cli.kernels.scan.scanner import ChunkScanner, PatternScanner, Scanner
 from bpe_cli.kernels.split.spans import Cutter
@@ -18,6 +20,7 @@ from bpe_cli.kernels.split.splitter import (
 )
 from bpe_cli.model import patterns
 from bpe_cli.model.patterns import Split
+lazy from bpe_cli.kernels.split.callback import CallbackCutter
 
 ANY_NUMBER = 1 << 62
 EVERY_BYTE = bytes(range(256))
@@ -95,10 +98,6 @@ def _kernel(split: Split) -> partial[Any] | None:
 
 
 def _in_regex(split: Split) -> Callable[[], Cutter]:
-    import regex  # slow to import
-
-    from bpe_cli.kernels.split.callback import CallbackCutter
-
     try:
         compiled = regex.compile(patterns.for_regex(split), regex.VERSION1)
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:

@@ -3,9 +3,11 @@
 import io
 import os
 import re
-import sys
 from collections.abc import Callable
 from typing import Any, Protocol
+lazy import bz2
+lazy import lzma
+lazy from compression import zstd
 
 from bpe_cli.streams.files import ReadInto
 
@@ -66,13 +68,9 @@ class _Bzip2:
     signature = rb"BZh[1-9](1AY&SY....[\x00-\x06]|\x17rE8P\x90)"
 
     def compressor(self) -> Compressor:
-        import bz2
-
         return bz2.BZ2Compressor()
 
     def reader(self, source: ReadInto) -> ReadInto:
-        import bz2
-
         return _Streams(source, bz2.BZ2Decompressor).read_into
 
 
@@ -81,13 +79,9 @@ class _Xz:
     signature = rb"\xfd7zXZ\x00"
 
     def compressor(self) -> Compressor:
-        import lzma
-
         return lzma.LZMACompressor()
 
     def reader(self, source: ReadInto) -> ReadInto:
-        import lzma
-
         return _Streams(source, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ), b"\0").read_into
 
 
@@ -96,23 +90,14 @@ class _Zstandard:
     signature = rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"  # pzstd starts with a skippable frame
 
     def compressor(self) -> Compressor:
-        zstd = self._library()
-        options = {zstd.CompressionParameter.checksum_flag: 1}
+        options: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
         compressor: Compressor = zstd.ZstdCompressor(options=options)
         return compressor
 
     def reader(self, source: ReadInto) -> ReadInto:
-        zstd = self._library()
         window = zstd.DecompressionParameter.window_log_max
-        options = {window: window.bounds()[1]}  # for what `zstd --long` writes
+        options: dict[int, int] = {window: window.bounds()[1]}  # for what `zstd --long` writes
         return _Streams(source, lambda: zstd.ZstdDecompressor(options=options)).read_into
-
-    def _library(self) -> Any:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        return zstd
 
 
 _COMPRESSIONS: list[Compression] = [_Gzip(), _Bzip2(), _Xz(), _Zstandard()]

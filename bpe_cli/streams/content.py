@@ -86,7 +86,7 @@ def naming_damage(decompress: ReadInto, name: str) -> ReadInto:
     def read_into(view: memoryview) -> int:
         try:
             return decompress(view)
-        except (BpeError, MemoryError):
+        except BpeError, MemoryError:
             raise
         except Exception as error:  # each library has classes of its own
             raise BpeError(f"{name}: cannot decompress it: {error}") from error

@@ -6,6 +6,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
+lazy import shutil
 
 from bpe_cli.errors import UsageError
 from bpe_cli.streams.compression import Compressor, compression_by_name
@@ -35,7 +36,7 @@ class Output:
             # Through symlinks, which stay as they are.
             self._target = os.path.realpath(path) if self.status else _place_of_new_file(path)
 
-    def is_same_file(self, other: "Output | Input") -> bool:
+    def is_same_file(self, other: Output | Input) -> bool:
         if self.status is None or other.status is None:
             place = os.path.normcase(self._target)
             return isinstance(other, Output) and place == os.path.normcase(other._target)
@@ -94,7 +95,7 @@ class Output:
                 os.unlink(self._temporary)
 
     @staticmethod
-    def put_in_place(outputs: "Sequence[Output]") -> None:
+    def put_in_place(outputs: Sequence[Output]) -> None:
         """All of them or none. The old files go first, so that none is ever beside a new one."""
         new = [(output, output._temporary) for output in outputs if output._temporary]
         is_atomic = len(new) == 1
@@ -167,8 +168,6 @@ def write_folder(path: str, contents: Mapping[str, bytes], inputs: Sequence[Inpu
             for output, data in zip(outputs, contents.values(), strict=True):
                 output.write(data)
         return
-    import shutil  # slow to import
-
     with blaming(path):
         target = _place_of_new_file(path.rstrip(os.sep + (os.altsep or "")))
         hidden = _hidden_beside(target)

@@ -6,15 +6,11 @@ does it, and then passes on every result whose turn has come, unless another wor
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _SIGNAL_CHECK_SECONDS = 0.1
 
 
-def run_in_order(
+def run_in_order[Task, Result](
     tasks: Iterable[Task],
     new_worker: Callable[[], Callable[[Task], Result]],
     consume: Callable[[Result], object],
@@ -28,7 +24,7 @@ def run_in_order(
     _Run(tasks, new_worker, consume, workers).wait()
 
 
-def map_in_order(
+def map_in_order[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], workers: int
 ) -> list[Result]:
     results: list[Result] = []
@@ -36,7 +32,7 @@ def map_in_order(
     return results
 
 
-def interruptibly(function: Callable[[], Result]) -> Result:
+def interruptibly[Result](function: Callable[[], Result]) -> Result:
     """Call a kernel that may take seconds, and still answer Ctrl-C at once."""
     return map_in_order(lambda call: call(), [function], 1)[0]
 
@@ -46,7 +42,7 @@ class _End:
         self.error = error
 
 
-class _Run(Generic[Task, Result]):
+class _Run[Task, Result]:
     def __init__(
         self,
         tasks: Iterable[Task],

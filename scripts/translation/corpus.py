@@ -66,10 +66,10 @@ class Side:
     dev: Lines
     test: Lines
 
-    def rewritten(self, rewrite: Rewrite) -> "Side":
+    def rewritten(self, rewrite: Rewrite) -> Side:
         return Side(self.language, rewrite(self.train), rewrite(self.dev), rewrite(self.test))
 
-    def tokenised(self) -> "Side":
+    def tokenised(self) -> Side:
         return self.rewritten(lambda lines: tokenise(lines, self.language))
 
 

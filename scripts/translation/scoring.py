@@ -29,7 +29,7 @@ class Estimate:
         low, high = np.nanpercentile(self.resampled, [2.5, 97.5])
         return float(low), float(high)
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 

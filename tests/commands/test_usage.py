@@ -89,3 +89,16 @@ def test_slow_imports_wait_until_they_are_needed():
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "click" in imported
     assert imported.isdisjoint({"tqdm", "regex", "isal", "cython", "json"})
+
+
+def test_no_module_imports_an_optional_package():
+    """A named tuple's annotations, for one, turn a lazy import into a real one."""
+    program = """
+import importlib, pkgutil, sys, bpe_cli
+for module in pkgutil.walk_packages(bpe_cli.__path__, "bpe_cli."):
+    importlib.import_module(module.name)
+print(*sys.modules)
+"""
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "bpe_cli.analysis.report" in imported
+    assert {"matplotlib", "pyarrow", "google.protobuf"}.isdisjoint(imported)

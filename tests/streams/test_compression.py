@@ -6,19 +6,14 @@ import io
 import lzma
 import os
 import subprocess
-import sys
 import time
+from compression import zstd
 from pathlib import Path
 
 import pytest
 from support import COMMAND, TOY_CODES, WINDOWS, peak_kilobytes, read, sample, write
 
 from bpe_cli import BPE, BpeError, read_vocabulary
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 APPLY = ["apply", "-c", "codes"]
 LINE, SEGMENTED = b"low lower\n", "low low@@ er\n"

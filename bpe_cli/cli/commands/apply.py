@@ -12,6 +12,8 @@ from bpe_cli.jobs.rewrites import Dropout, segment, segmentation_for
 from bpe_cli.jobs.runner import Text
 from bpe_cli.options import ModelOptions, load_model
 from bpe_cli.streams.fileset import FileSet
+lazy from bpe_cli.formats.token_files import TOKEN_FORMATS
+lazy from bpe_cli.jobs.tokens import write_tokens
 
 
 @click.command("apply", cls=Command)
@@ -56,8 +58,6 @@ def command(
             segmentation = segmentation_for(text, model)
             segment(text, output.write, segmentation, job, dropping, delimiters, as_ids)
         return
-    from bpe_cli.formats.token_files import TOKEN_FORMATS
-    from bpe_cli.jobs.tokens import write_tokens
 
     if len(text.columns) > 1:
         raise OptionError("to", "can write only one column; run it for each of", "columns")

@@ -15,6 +15,8 @@ from bpe_cli.kernels.count.lengths import print_lengths
 from bpe_cli.options import ModelOptions, load_model
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.fileset import FileSet
+lazy from bpe_cli.analysis.lengths import Tally
+lazy from bpe_cli.analysis.report import FORMATS
 
 
 @click.command("count", cls=Command)
@@ -71,9 +73,6 @@ def command(
 
             measure(text, model, job, dropping, delimiters, print_block)
         else:
-            from bpe_cli.analysis.lengths import Tally
-            from bpe_cli.analysis.report import FORMATS
-
             tally = Tally(list(map(options.shown_name, input_paths)))
             measure(text, model, job, dropping, delimiters, tally.add)
             output.write(FORMATS[table_format or "table"](tally.report()).encode())

@@ -13,6 +13,7 @@ from bpe_cli.jobs.runner import Text
 from bpe_cli.options import ModelOptions, load_model
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import PathInput
+lazy from bpe_cli.formats.token_files import TOKEN_FORMATS
 
 
 @click.command("decode", cls=Command)
@@ -57,8 +58,6 @@ def command(
         with files.outputs(output_path) as (output,):
             decode(text, output.write, model, job, reads_ids, delimiters, field)
         return
-    from bpe_cli.formats.token_files import TOKEN_FORMATS
-
     if settings["codes"] is None:
         raise OptionError("from", "needs", "codes")
     kind = TOKEN_FORMATS[token_format]

@@ -23,6 +23,7 @@ from bpe_cli.model.parts import (
     byte_names,
 )
 from bpe_cli.pipeline.spelling import compile_alphabet, written_rows
+lazy from bpe_cli.formats.merges import merges_that_fire
 
 BLANK, MASK = "<blank>", "<mask>"  # eole pads with the first
 CONTROL_NAMES = (*CONTROLS, BLANK, MASK, END_OF_TEXT)
@@ -53,7 +54,7 @@ class Numbering(NamedTuple):
             raise BpeError(f"{self.name} leaves {unused:,} ids unused, too many to write out")
         return [names.get(number) or f"<unused-{number}>" for number in range(self.size())]
 
-    def extended(self, units: Iterable[str]) -> "Numbering":
+    def extended(self, units: Iterable[str]) -> Numbering:
         """New units follow the last id, unless a placeholder has kept one for them."""
         ids, unused = dict(self.ids), itertools.count(self.size())
         for unit in units:
@@ -62,13 +63,13 @@ class Numbering(NamedTuple):
                 ids[unit] = next(unused) if kept is None else kept
         return self._replace(ids=ids)
 
-    def having(self, controls: Iterable[str]) -> "Numbering":
+    def having(self, controls: Iterable[str]) -> Numbering:
         """Those of these CONTROLS that it lacks follow the last id."""
         lacking = [control for control in controls if control not in self.roles()]
         new = dict(zip(lacking, itertools.count(self.size())))
         return self._with_roles(self.roles() | new, self.control_names)
 
-    def starting_with(self, controls: Sequence[str], owner: str) -> "Numbering":
+    def starting_with(self, controls: Sequence[str], owner: str) -> Numbering:
         """These CONTROLS get the first ids, and change places with any others. No unit moves."""
         old, first = self.roles(), numbered(controls)
         kept = {n: name for n, name in self.control_names.items() if n not in old.values()}
@@ -86,7 +87,7 @@ class Numbering(NamedTuple):
         }
         return self._with_roles(first | others, kept)
 
-    def _with_roles(self, roles: dict[str, int], names: Mapping[int, str]) -> "Numbering":
+    def _with_roles(self, roles: dict[str, int], names: Mapping[int, str]) -> Numbering:
         names = {number: control for control, number in roles.items()} | dict(names)
         return self._replace(controls=Controls(*map(roles.get, CONTROLS)), control_names=names)
 
@@ -192,8 +193,6 @@ def units_of(model: Model, characters: str = "") -> list[str]:
     Where any character is a unit, those of the merges and these come first, inside a word and at
     its end.
     """
-    from bpe_cli.formats.merges import merges_that_fire
-
     if model.has_all_units:
         merged = (left + right for left, right in merges_that_fire(model))
         return list(dict.fromkeys([*model.fixed_units, *merged]))

@@ -22,6 +22,7 @@ from bpe_cli.pipeline.spelling import written_strings
 from bpe_cli.streams.blocks import read_blocks
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Input, Source
+lazy from bpe_cli.formats.huggingface import folder, reader, settings
 
 # What people give as a dictionary by mistake, by how the file opens.
 OTHER_FILES = {rb"#version: ": "codes", SENTENCEPIECE: "a SentencePiece model"}
@@ -102,8 +103,6 @@ def _read_json(
     files: FileSet,
     is_older: bool,
 ) -> Dictionary:
-    from bpe_cli.formats.huggingface import folder, reader, settings
-
     document = reader.parse_json(text)
     if not isinstance(document, dict):
         document = {}

@@ -84,6 +84,6 @@ def tokens_beside(
                 found.append(token)
                 names.add(token.text)
                 numbers.add(token.id)
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         raise BpeError("the added tokens in the files beside it are damaged") from None
     return found

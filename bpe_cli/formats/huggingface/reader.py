@@ -59,7 +59,7 @@ def _parse_settings(content: bytes) -> Json:
         tables = {key: inner.pop(key) for key in ("vocab", "merges") if key in inner}
         model = {key: decode(json) for key, json in inner.items()} | tables
         return {key: decode(json) for key, json in outer.items()} | {"model": model}
-    except (KeyError, ValueError):  # this finds the fault's place in the whole file
+    except KeyError, ValueError:  # this finds the fault's place in the whole file
         return dict(decode(content))
 
 
@@ -87,7 +87,7 @@ def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
         return _with_units(read_settings(document), document, files)
     except BpeError:
         raise
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
+    except AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError:
         raise BpeError("it is not laid out as a tokenizer.json is") from None
 
 

@@ -19,6 +19,7 @@ from bpe_cli.model.parts import (
     Splitter,
 )
 from bpe_cli.model.patterns import Split
+lazy from bpe_cli.formats.merges import merges_that_fire
 
 Json = dict[str, Any]
 
@@ -303,8 +304,6 @@ def first_difference(theirs: Model, codes: Model, is_older: bool) -> str | None:
 
     An older one is a model that the codes continue, so it may lack merges and terms.
     """
-    from bpe_cli.formats.merges import merges_that_fire
-
     if codes.alphabet.marking in (Marking.END_ALONE, Marking.SPACES):
         return "model"
     ours = read_settings(settings_of(codes)).model

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
+lazy import json
 
 import msgspec
 
@@ -44,14 +45,12 @@ def field_picker(field: str) -> FieldPicker:
     return FieldPicker(decoder.decode_lines, partial(_parse_line, decoder, field))
 
 
-def _parse_line(decoder: "msgspec.json.Decoder[Any]", field: str, line: bytes) -> bytes:
+def _parse_line(decoder: msgspec.json.Decoder[Any], field: str, line: bytes) -> bytes:
     """The field's JSON, or the reason why there is none."""
     with contextlib.suppress(ValueError, RecursionError):
         if (value := bytes(decoder.decode(line).value)).startswith(b'"'):
             return value
     # Unlike msgspec, Python reads all that it writes, which includes NaN and lone surrogates.
-    import json
-
     try:
         record = json.loads(line.decode(), parse_int=float)  # `int` refuses very long numbers
     except UnicodeDecodeError:

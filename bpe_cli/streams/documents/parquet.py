@@ -4,6 +4,10 @@ import importlib.util
 from collections.abc import Iterator
 from typing import Any
 
+lazy import pyarrow
+lazy import pyarrow.parquet
+lazy from pyarrow import types
+
 from bpe_cli.errors import BpeError, UsageError, missing_field, quoted
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.base.utf8 import INVALID
@@ -44,9 +48,6 @@ def _batches(source: PathInput, field: str) -> Iterator[Any]:
     """Arrays of strings with 64-bit offsets, each of about a block."""
     if importlib.util.find_spec("pyarrow") is None:
         raise UsageError(f"{source.name} is Parquet, which needs an extra: pip install pyarrow")
-    import pyarrow
-    import pyarrow.parquet
-
     with source.open_file() as file:
         try:
             # Without a buffer size, pyarrow reads a whole row group at once.
@@ -66,8 +67,6 @@ def _batches(source: PathInput, field: str) -> Iterator[Any]:
 
 
 def _check_field(schema: Any, field: str, name: str) -> None:
-    from pyarrow import types
-
     if field not in schema.names:
         raise BpeError(f"{name}: {missing_field(field, schema.names)}")
     if schema.names.count(field) > 1:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.documents.whole import Probe, read_whole
 from bpe_cli.streams.inputs import Input, PathInput
+lazy from bpe_cli.streams.documents.json_lines import read_json_lines
+lazy from bpe_cli.streams.documents.parquet import read_parquet
 
 
 def read_fields(inputs: Sequence[Input], used: list[Block], field: str) -> Iterator[Block]:
@@ -12,11 +14,7 @@ def read_fields(inputs: Sequence[Input], used: list[Block], field: str) -> Itera
 
     def read(source: Input) -> Iterator[Block]:
         if isinstance(source, PathInput) and source.is_parquet:
-            from bpe_cli.streams.documents.parquet import read_parquet
-
             return read_parquet(source, field, used)
-        from bpe_cli.streams.documents.json_lines import read_json_lines
-
         return read_json_lines(source, used)
 
     return _numbered(map(read, inputs))

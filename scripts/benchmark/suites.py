@@ -18,6 +18,8 @@ THREADS = len(os.sched_getaffinity(0))
 PYTHON = shlex.quote(sys.executable)
 PEERS = shlex.quote(str(Path(__file__).resolve().with_name("peers.py")))
 PEER = f"{PYTHON} {PEERS}"
+# The `bench-learners` group has no wheels for this Python, so it is installed in an older one.
+LEARNER = f"{shlex.quote(os.environ.get('LEARNERS_PYTHON', sys.executable))} {PEERS}"
 APPLY = "bpe apply -c codes"
 LEARN = f"bpe learn -s {MERGES}"
 BYTE_LEVEL_PEERS = ["fastokens", "snaptokens", "gigatoken", "splintr"]
@@ -86,7 +88,7 @@ def learn(race):
     joint = Program(
         "joint-learn", f"bpe joint-learn -s {MERGES} -i text -o out --write-vocabulary v"
     )
-    gigabpe = Program("gigabpe", f"{PEER} gigabpe text {MERGES + len(symbols)} {THREADS} out")
+    gigabpe = Program("gigabpe", f"{LEARNER} gigabpe text {MERGES + len(symbols)} {THREADS} out")
     original = Program("subword-nmt", f"subword-nmt learn-bpe -s {MERGES} < text > out", True)
     train = f"{PEER} sentencepiece_learn text {MERGES + characters} {THREADS} out"
     sentencepiece = Program("sentencepiece", f"{train} && cp out sentencepiece.model", True)

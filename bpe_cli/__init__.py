@@ -19,7 +19,7 @@ __all__ = [
     "learn_bpe",
     "read_vocabulary",
 ]
-__version__ = "0.2.0.dev0"
+__version__ = "0.3.0.dev0"
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 """The class of each code point in Unicode 16.0.0.
 
-scripts/unicode_classes.py writes this file. From U+0000 on, each run of code points is
+scripts/unicode/classes.py writes this file. From U+0000 on, each run of code points is
 its length and then its class:
 
     a  unassigned or private

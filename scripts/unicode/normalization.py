@@ -1,7 +1,7 @@
 """Write bpe_cli/kernels/normalize/unicode_data.py, which has the tables of tokenizers 1.0.1.
 
     pip install unicodedata2==17.0.0 tokenizers==1.0.1
-    python scripts/normalization_tables.py
+    python scripts/unicode/normalization.py
 
 That release normalises by Unicode 17. Its word characters mix several versions of Unicode, so they
 are found by trying each one beside a `single_word` token.
@@ -14,11 +14,11 @@ from pathlib import Path
 import unicodedata2 as unicode
 from tokenizers import AddedToken, Tokenizer, models
 
-TARGET = Path(__file__).resolve().parent.parent / "bpe_cli/kernels/normalize/unicode_data.py"
+TARGET = Path(__file__).resolve().parents[2] / "bpe_cli/kernels/normalize/unicode_data.py"
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
 HEADER = f'''"""Tables from the Unicode {unicode.unidata_version} database.
 
-scripts/normalization_tables.py writes this file. Numbers are hexadecimal, and "c0:41,300" says that
+scripts/unicode/normalization.py writes this file. Numbers are hexadecimal, and "c0:41,300" says that
 U+00C0 consists of U+0041 and U+0300. Hangul syllables are left out.
 """
 '''

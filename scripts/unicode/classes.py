@@ -1,7 +1,7 @@
 """Write the table of character classes that the splitter uses.
 
     pip install unicodedata2==16.0.0
-    python scripts/unicode_classes.py > bpe_cli/kernels/split/unicode_classes.py
+    python scripts/unicode/classes.py > bpe_cli/kernels/split/unicode_classes.py
 
 The version is that of tiktoken's and tokenizers' regular expressions. Another would change ids.
 """
@@ -41,7 +41,7 @@ def main() -> None:
     letters = (letter(chr(code)) for code in range(sys.maxunicode + 1))
     runs = "".join(f"{len(list(run))}{name}" for name, run in itertools.groupby(letters))
     print(f'"""The class of each code point in Unicode {unicodedata2.unidata_version}.\n')
-    print("scripts/unicode_classes.py writes this file. From U+0000 on, each run of code points is")
+    print("scripts/unicode/classes.py writes this file. From U+0000 on, each run of code points is")
     print("its length and then its class:\n")
     for name, code in LETTERS.items():
         print(f"    {code}  {name}")

@@ -1,12 +1,14 @@
 """What the Python API does where the command line would parse an argument or print a message."""
 
 import operator
+import os
 import warnings
 from typing import Any
 
 from bpe_cli.errors import BpeWarning
 from bpe_cli.reporter import Reporter
 
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 INTEGERS = {"merges", "vocabulary_threshold", "seed", "num_workers"}
 INTEGERS |= {"symbols", "vocab_size", "min_frequency", "max_length"}
 
@@ -29,9 +31,9 @@ def integer(name: str, value: Any) -> int | None:
 
 
 class Warner(Reporter):
-    """It passes warnings and notes to the `warnings` module."""
+    """It passes warnings and notes to the `warnings` module, as from the caller's own line."""
 
     def warn(self, message: str) -> None:
-        warnings.warn(message, BpeWarning, stacklevel=2)
+        warnings.warn(message, BpeWarning, skip_file_prefixes=(PACKAGE,))
 
     note = warn

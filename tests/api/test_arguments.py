@@ -88,8 +88,9 @@ def test_numpy_numbers_are_numbers():
 def test_notes_are_warnings():
     with pytest.warns(BpeWarning, match=r"gives only \d+ of 32000 ids"):
         bpe_cli.learn([LINES], scheme="raw", vocab_size=32000)
-    with pytest.warns(BpeWarning, match="has no terms"):
+    with pytest.warns(BpeWarning, match="has no terms") as caught:
         Tokenizer("codes", glossary_file=write("empty", ""))
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 class Tagged(Tokenizer):

@@ -1,10 +1,13 @@
 """Learning codes from Python."""
 
 import itertools
+import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
+
+lazy import msgspec
 
 from bpe_cli.api.arguments import Warner, plain
 from bpe_cli.api.tokenizer import Tokenizer
@@ -12,6 +15,7 @@ from bpe_cli.errors import quoted
 from bpe_cli.jobs.runner import Job
 from bpe_cli.learning.files import learn_to_files
 from bpe_cli.learning.recipe import LearnOptions
+from bpe_cli.learning.trainer import as_model
 from bpe_cli.reporter import describe_merges
 from bpe_cli.streams.inputs import Source, as_sources
 from bpe_cli.system import worker_count
@@ -20,9 +24,10 @@ Path = str | os.PathLike[str]
 
 
 def learn(
-    paths: Source | Iterable[Source],
+    paths: Source | Iterable[Source] = (),
     output: Path | None = None,
     *,
+    texts: Iterable[str] | None = None,
     write_vocabulary: Path | Iterable[Path] = (),
     verbose: bool = False,
     num_workers: int = -1,
@@ -32,12 +37,19 @@ def learn(
 
         tokenizer = learn(["train.en", "train.de"], "codes", scheme="raw", vocab_size=32000)
 
-    Each input is a path, an open file, lines, or a Counter of words. The options are named like the
-    commands', with underscores. `verbose` logs each merge to the "bpe_cli" logger.
+    Each input is a path, an open file, lines, or a Counter of words. In their place, `texts` are
+    documents, which are read once and not kept. The options are named like the commands', with
+    underscores. `verbose` logs each merge to the "bpe_cli" logger.
     """
     options = plain(options | {"num_workers": num_workers})
     num_workers = options.pop("num_workers")
     sources = _sources(paths)
+    if texts is not None:
+        if sources or any(
+            options.get(name) for name in ("field", "whole", "columns", "dict_input")
+        ):
+            raise TypeError("texts go with no other input, and with no option that finds records")
+        sources, options["field"] = [cast(Source, _JsonLines(texts))], "text"
     are_counts = [isinstance(source, Mapping) for source in sources]
     if any(are_counts):
         if not (all(are_counts) or options.get("dict_input")):
@@ -47,14 +59,14 @@ def learn(
         options[several] = as_sources(options[several] or ())
     alone = isinstance(write_vocabulary, str | os.PathLike)
     vocabulary_paths: Any = [write_vocabulary] if alone else write_vocabulary
-    model = learn_to_files(
+    learned = learn_to_files(
         sources,
         None if output is None else os.fspath(output),
         [os.fspath(path) for path in vocabulary_paths],
         LearnOptions(**options),
         Job(worker_count(num_workers), _MergeLogger() if verbose else Warner()),
     )
-    return Tokenizer._of(model, num_workers)
+    return Tokenizer._of(as_model(learned), num_workers)
 
 
 def _sources(given: Source | Iterable[Source]) -> list[Source]:
@@ -71,6 +83,30 @@ def _sources(given: Source | Iterable[Source]) -> list[Source]:
             "give paths as a list, or the lines as [lines]"
         )
     return [items]
+
+
+class _JsonLines:
+    """The texts as a file of JSON Lines, so that they take the path of any other documents."""
+
+    name = "texts"
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        if isinstance(texts, str):
+            raise TypeError("texts must be an iterable of strings, not one string")
+        self._texts = iter(texts)
+
+    def read(self, size: int) -> bytes:
+        records = []
+        for text in self._texts:
+            if not isinstance(text, str):
+                raise TypeError(f"texts must be strings, not {type(text).__name__}")
+            records.append({"text": str(text)})
+            if (size := size - len(text) - 16) <= 0:
+                break
+        try:
+            return msgspec.json.Encoder().encode_lines(records)
+        except UnicodeEncodeError:  # a lone surrogate, which JSON can hold only as an escape
+            return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
 class _MergeLogger(Warner):

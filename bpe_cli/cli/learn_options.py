@@ -4,6 +4,7 @@ import click
 
 from bpe_cli.cli import options
 from bpe_cli.learning.recipe import DEFAULT_SYMBOLS, LearnOptions
+from bpe_cli.model.parts import END_OF_TEXT
 
 learn_options = options.stacked(
     click.option(
@@ -20,7 +21,7 @@ learn_options = options.stacked(
         "--vocab-size",
         type=int,
         metavar="N",
-        help="Or learn N ids (raw), or at most N distinct units in the segmented text.",
+        help="Or learn exactly N ids; in chars and paper, at most N distinct units.",
     ),
     click.option(
         "--min-frequency",
@@ -31,10 +32,35 @@ learn_options = options.stacked(
         help="Stop when no pair occurs N times.",
     ),
     click.option("--dict-input", is_flag=True, help="The inputs are lines of `word count`."),
-    options.scheme_option("raw is for untokenised text. [default: chars]"),
-    click.option("--split-digits", is_flag=True, help="In the raw scheme, join no two digits."),
+    options.scheme_option(
+        "raw is for untokenised text, and cl100k and o200k for language models. [default: chars]"
+    ),
     click.option(
-        "--continue-from", type=options.PATH, help="Keep these codes, and add merges to them."
+        "--pattern", type=options.text, metavar="REGEX", help="Split bytes with this pattern."
+    ),
+    click.option("--split-digits", is_flag=True, help="Join no two digits."),
+    click.option(
+        "--max-length",
+        type=int,
+        metavar="N",
+        help="Learn no unit of more than N characters, or bytes if byte-level.",
+    ),
+    click.option(
+        "--special",
+        type=options.text,
+        multiple=True,
+        metavar="TOKEN...",
+        help=f"Add these special tokens. [default: {END_OF_TEXT}, in a new tokenizer.json]",
+    ),
+    click.option(
+        "--normalize",
+        type=click.Choice(["nfc", "nfkc"]),
+        help="In the raw scheme, normalise all text, now and whenever the codes are used.",
+    ),
+    click.option(
+        "--continue-from",
+        type=options.PATH,
+        help="Keep these codes or this published model, and add merges.",
     ),
     click.option(
         "--temperature",

@@ -52,6 +52,11 @@ def lists_units(model: Model) -> bool:
     return model.alphabet.byte_fallback
 
 
+def fits_codes(model: Model) -> bool:
+    """Whether a new model is written as codes. Of the byte-level ones, only GPT-2's are."""
+    return not model.alphabet.bytewise or (model.scheme, model.splitter) == GPT2[:2]
+
+
 def _version(model: Model) -> bytes:
     listed = (version for version, preset in VERSIONS.items() if preset.scheme == model.scheme)
     number = b"1.0 " if lists_units(model) else b"0.2 "

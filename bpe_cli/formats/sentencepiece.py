@@ -83,7 +83,9 @@ def read_sentencepiece(content: bytes) -> Model:
         units=_table(by_type, scores),
         merging=Merging(one_at_a_time=True),
         learning=Learning(
-            by_script=trainer.split_by_unicode_script, split_digits=trainer.split_digits
+            by_script=trainer.split_by_unicode_script,
+            split_digits=trainer.split_digits,
+            space_ends_word=trainer.treat_whitespace_as_suffix,
         ),
         controls=Controls(
             controls.get(trainer.pad_piece),

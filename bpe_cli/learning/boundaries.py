@@ -1,4 +1,4 @@
-"""Where the raw scheme never merges. It depends only on the two characters beside a place."""
+"""Where `raw` and SentencePiece never merge. Only the two characters beside a place decide."""
 
 import importlib
 from collections.abc import Iterable
@@ -7,7 +7,8 @@ import regex
 
 from bpe_cli.kernels.learn.first_pairs import rule_out, symbol_names
 from bpe_cli.kernels.learn.pairs import PairIndex
-from bpe_cli.model.parts import SPACE_MARK
+from bpe_cli.model.model import Model
+from bpe_cli.model.parts import SPACE_MARK, Marking
 
 # A character's kind is one of these, or else the script of a letter.
 APART, LEADING, JOINER, MARK, DIGIT, OTHER, ANY_LETTER = range(7)
@@ -25,7 +26,7 @@ KINDS = {
 }
 
 
-def keep_boundaries(index: PairIndex, split_digits: bool) -> None:
+def keep_boundaries(index: PairIndex, model: Model) -> None:
     names = symbol_names(index)
     kinds = _kinds_of({character for name in names for character in (name[0], name[-1])})
     every_kind = range(max(kinds.values(), default=0) + 1)
@@ -33,14 +34,20 @@ def keep_boundaries(index: PairIndex, split_digits: bool) -> None:
         index,
         bytes([kinds[name[0]] for name in names]),
         bytes([kinds[name[-1]] for name in names]),
-        [bytes([_joins(left, right, split_digits) for right in every_kind]) for left in every_kind],
+        [bytes([_joins(left, right, model) for right in every_kind]) for left in every_kind],
     )
 
 
-def _joins(left: int, right: int, split_digits: bool) -> bool:
+def _joins(left: int, right: int, model: Model) -> bool:
+    split_digits = model.learning.split_digits
     if APART in (left, right):
         return False
-    if left == LEADING or right == MARK or JOINER in (left, right):
+    if model.alphabet.marking is Marking.SPACES:
+        if split_digits and DIGIT in (left, right):  # SentencePiece does not even join `▁1`
+            return False
+        if LEADING in (left, right):
+            return (left if model.learning.space_ends_word else right) != LEADING
+    if not model.learning.by_script or left == LEADING or right == MARK or JOINER in (left, right):
         return True
     if right >= ANY_LETTER:
         return left in (right, MARK, ANY_LETTER) or (right == ANY_LETTER and left > ANY_LETTER)

@@ -1,13 +1,15 @@
-"""The entries of raw codes: the fixed ones, the terms, and characters in turn with the merges."""
+"""What gets an id besides the merges: the fixed entries and terms of raw codes, and characters."""
 
 from collections.abc import Iterable, Sequence
 
 from bpe_cli.errors import BpeError, quoted
 from bpe_cli.formats.codes import with_entries
+from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.formats.raw_entries import FIRST_ENTRIES, term_problem
 from bpe_cli.kernels.learn.first_pairs import symbol_counts, symbol_names
 from bpe_cli.kernels.learn.pairs import PairIndex
 from bpe_cli.model.model import Model
+from bpe_cli.pipeline.words import WordFinder
 lazy from bpe_cli.kernels.learn.parity import ParityChooser
 
 
@@ -16,6 +18,8 @@ def with_terms(model: Model, terms: Sequence[str]) -> Model:
     after = [] if model.units else [f"char {basic}".encode() for basic in model.fixed_units]
     model = model if model.units else with_entries(model, FIRST_ENTRIES)
     old_terms, taken = set(model.glossary.terms), {name for name, _, _ in model.units.rows()}
+    if normalizing := WordFinder.of(model).normalizing():  # or else no text would hold them
+        terms = [normalizing.rewrite(Buffer(term.encode())).read().decode() for term in terms]
     new_terms = [term for term in dict.fromkeys(terms) if term not in old_terms]
     for term in new_terms:
         if problem := "it is another unit already" if term in taken else term_problem(term):
@@ -23,22 +27,43 @@ def with_terms(model: Model, terms: Sequence[str]) -> Model:
     return with_entries(model, [*(b"term " + term.encode() for term in new_terms), *after])
 
 
+def lacks_id(character: str, model: Model) -> bool:
+    """Whether the character has no id, and could have one. No SentencePiece model holds a NUL."""
+    units = model.units
+    is_taken = units.id_of(character) is not None or units.index(character, reserved=True)
+    return not is_taken and character != "\0"
+
+
+def all_characters(index: PairIndex, names: Iterable[str], known: Model, parts: int) -> list[bytes]:
+    """Without byte fallback, a character that has no id is lost. The most frequent come first."""
+    counts = dict.fromkeys(sorted(name for name in names if lacks_id(name, known)), 0)
+    paired = symbol_names(index)
+    for part in symbol_counts(index, parts):
+        for symbol, count in part.items():
+            if paired[symbol] in counts:
+                counts[paired[symbol]] += count
+    return [b"char " + name.encode() for name in sorted(counts, key=lambda name: -counts[name])]
+
+
 class Characters:
-    """The characters that wait for an id. An id saves each occurrence all its bytes but one, and a
-    merge saves one unit for each occurrence, so they go in the order of those savings."""
+    """With byte fallback, these are the characters that wait for an id.
+
+    An id saves each occurrence all its bytes but one, and a merge saves one unit for each
+    occurrence, so they go in the order of those savings.
+    """
 
     def __init__(
         self, index: PairIndex, known: Model, least_count: int, parity: ParityChooser | None
     ) -> None:
         """With `parity`, an id also shortens the development texts that hold its character."""
         names = symbol_names(index)
-        listed = {" ", "\t", *(name for name, _, _ in known.units.rows())}
+        is_new = [name not in " \t\n" and lacks_id(name, known) for name in names]
         languages = 1 if parity is None else parity.count
         parts = [
             [
                 (count, count * (len(names[symbol].encode()) - 1), names[symbol])
                 for symbol, count in counts.items()
-                if names[symbol] not in listed
+                if is_new[symbol]
             ]
             for counts in symbol_counts(index, 1 if parity is None else 2 * languages)
         ]

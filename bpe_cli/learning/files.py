@@ -8,8 +8,11 @@ from bpe_cli.jobs.runner import Job
 from bpe_cli.learning.recipe import LearnOptions, load_recipe
 from bpe_cli.learning.trainer import learn, learn_jointly
 from bpe_cli.model.model import Model
+from bpe_cli.model.parts import Origin
+from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
+lazy from bpe_cli.formats.extension import folder_contents
 lazy from bpe_cli.formats.vocabulary import write_vocabulary
 
 
@@ -19,7 +22,7 @@ def learn_to_files(
     vocabulary_paths: Sequence[str],
     options: LearnOptions,
     job: Job,
-) -> Model:
+) -> Model | Origin:
     """Write the codes, if there is a path, and a vocabulary for each input, if there are paths."""
     if vocabulary_paths and len(vocabulary_paths) != len(sources):
         raise OptionError(
@@ -28,12 +31,18 @@ def learn_to_files(
         )
     files = FileSet()
     recipe = load_recipe(sources, options, files, job.reporter)
-    with files.outputs(*([] if codes_path is None else [codes_path]), *vocabulary_paths) as outputs:
-        model, vocabularies = (
+    is_folder = recipe.start.origin is not None and recipe.start.origin.is_folder
+    if is_folder and codes_path == STANDARD_STREAM:
+        raise OptionError("continue_from", "is a folder, so the result is too; name it with -o")
+    paths = [] if codes_path is None or is_folder else [codes_path]
+    with files.outputs(*paths, *vocabulary_paths) as outputs:
+        learned, vocabularies = (
             learn_jointly(recipe, job) if vocabulary_paths else (learn(recipe, job), [])
         )
-        if codes_path is not None:
-            outputs[0].write(model_file(model))
-        for vocabulary, output in zip(vocabularies, outputs[codes_path is not None :], strict=True):
+        if paths:
+            outputs[0].write(model_file(learned) if isinstance(learned, Model) else learned.content)
+        for vocabulary, output in zip(vocabularies, outputs[len(paths) :], strict=True):
             write_vocabulary(vocabulary, output.write, job.workers)
-    return model
+        if codes_path is not None and isinstance(learned, Origin) and is_folder:
+            files.write_folder(codes_path, folder_contents(learned))
+    return learned

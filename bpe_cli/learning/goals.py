@@ -1,4 +1,8 @@
-"""When to stop merging: after a number of merges, or at a size of vocabulary."""
+"""When to stop merging: after a number of merges, or at a size of vocabulary.
+
+A goal says how many of the sequence's merges or entries to keep. If it is not reached, its note
+ends with `advice`.
+"""
 
 import collections
 import itertools
@@ -15,11 +19,11 @@ CAREFUL_STEPS = 10  # after these, the steps towards a size double
 
 
 def merge_symbols(
-    sequence: MergeSequence, symbols: int, with_characters: bool, reporter: Reporter
-) -> Model:
+    sequence: MergeSequence, symbols: int, with_characters: bool, advice: str, reporter: Reporter
+) -> None:
     wanted = symbols
     if with_characters:
-        characters = sequence.alphabet_size
+        characters = len(sequence.first_symbols)
         wanted = max(symbols - characters, 0)
         reporter.note(f"characters take {characters} symbols, which leaves {wanted} merges")
     done = 0
@@ -33,13 +37,14 @@ def merge_symbols(
     if done < wanted:
         reporter.note(
             f"learned {done} of {wanted} merges, since no other pair reaches a frequency of "
-            f"{sequence.min_frequency}. The codes are complete and ready to use."
+            f"{sequence.min_frequency}. {advice}"
         )
-    return sequence.model()
 
 
-def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Reporter) -> Model:
-    """For codes that list their units, and have `fixed` of them already."""
+def merge_to_ids(
+    sequence: MergeSequence, size: int, fixed: int, advice: str, reporter: Reporter
+) -> int:
+    """This is for a model that numbers its units, and has `fixed` ids without any new one."""
     if size < fixed:
         raise BpeError(
             f"a vocabulary of {size} is too small: before any new merge it has {fixed} ids"
@@ -51,16 +56,14 @@ def merge_to_ids(sequence: MergeSequence, size: int, fixed: int, reporter: Repor
             advance(min(len(sequence.entries), wanted) - before)
             if not merges:
                 break
-    codes = sequence.model(wanted)
     kept = sum(entry.startswith(b"merge") for entry in sequence.entries[:wanted])
     reporter.merged(0, sequence.merges[:kept])
     if len(sequence.entries) < size - fixed:
         reporter.note(
             f"the text gives only {fixed + len(sequence.entries)} of {size} ids, since nothing "
-            f"else reaches a frequency of {sequence.min_frequency}. "
-            "The codes are complete and ready to use."
+            f"else reaches a frequency of {sequence.min_frequency}. {advice}"
         )
-    return codes
+    return wanted
 
 
 def merge_to_size(
@@ -69,8 +72,8 @@ def merge_to_size(
     units_of: Callable[[Model], int],
     slope: int,
     reporter: Reporter,
-) -> Model:
-    """The codes that give the most distinct units, up to `size`.
+) -> int:
+    """Find the number of merges that gives the most distinct units, up to `size`.
 
     Units are counted by really segmenting the words, so this holds for any scheme and options.
     `slope` is the most units that one merge can add.
@@ -100,7 +103,7 @@ def merge_to_size(
             f"{curve.sizes[curve.best]}, the most below that, and are complete and ready to use."
         )
     reporter.merged(0, sequence.merges[: curve.best])
-    return sequence.model(curve.best)
+    return curve.best
 
 
 class _Curve:

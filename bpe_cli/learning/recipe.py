@@ -4,24 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bpe_cli.errors import OptionError, UsageError
-from bpe_cli.formats.codes import lists_units
 from bpe_cli.jobs.runner import Text
+from bpe_cli.learning.start import load_start, new_specials
 from bpe_cli.learning.transliteration import Transliteration, iso_9, read_transliteration
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import DEFAULT_SEPARATOR
-from bpe_cli.model.schemes import DEFAULT, preset
-from bpe_cli.options import (
-    ModelOptions,
-    given_options,
-    load_codes,
-    load_glossary,
-    load_model,
-    refuse_unsupported,
-)
+from bpe_cli.options import given_options
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
-lazy from bpe_cli.learning.entries import with_terms
 
 DEFAULT_SYMBOLS = 10_000
 CONFLICTS = [
@@ -53,6 +44,10 @@ class LearnOptions(NamedTuple):
     whole: bool = False
     split_digits: bool = False
     parity: Sequence[Source] = ()
+    pattern: str | None = None
+    special: Sequence[str] = ()
+    max_length: int | None = None
+    normalize: str | None = None
 
 
 class Recipe(NamedTuple):
@@ -63,13 +58,14 @@ class Recipe(NamedTuple):
     options: LearnOptions
     transliteration: Transliteration | None
     development: Text  # for parity, an input for each of the text's; or else none
+    specials: Sequence[str]  # the special tokens that the model gains
 
 
 def load_recipe(
     sources: Sequence[Source], options: LearnOptions, files: FileSet, reporter: Reporter
 ) -> Recipe:
     _check(options, len(sources))
-    start = _load_start(options, files, reporter)
+    start = load_start(options, files, reporter)
     transliteration = None
     if options.transliterate == "iso9":
         transliteration = iso_9()
@@ -84,31 +80,7 @@ def load_recipe(
         options.whole,
     )
     development = text._replace(inputs=files.inputs(options.parity), is_counts=False)
-    return Recipe(text, start, options, transliteration, development)
-
-
-def _load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Model:
-    known = preset(options.scheme or DEFAULT.scheme)
-    if options.continue_from is not None:
-        known = load_codes(options.continue_from, ModelOptions(), files, reporter)
-        if options.scheme not in (None, known.scheme):
-            raise OptionError("scheme", f"is not needed: the model has the scheme {known.scheme}")
-    if known.origin is not None:
-        raise OptionError("continue_from", "takes only codes")
-    given = given_options(options)
-    shared = {name: getattr(options, name) for name in given & {*ModelOptions._fields}}
-    model_options = ModelOptions(known, **shared)
-    if options.split_digits and not known.learning.by_script:
-        raise OptionError("split_digits", f"does not go with the {known.scheme} scheme")
-    if not lists_units(known):
-        refuse_unsupported(known, given)
-        return load_model(model_options, files, reporter).with_merges(b"")  # for its bytes
-    refuse_unsupported(known, given - {"glossary_file"})  # whose terms are stored
-    if options.split_digits and known.units and not known.learning.split_digits:
-        raise OptionError("split_digits", "cannot be added to codes that were learned without")
-    if options.split_digits:
-        known = known._replace(learning=known.learning._replace(split_digits=True))
-    return with_terms(known, load_glossary(model_options, files, reporter).terms)
+    return Recipe(text, start, options, transliteration, development, new_specials(start, options))
 
 
 def _check(options: LearnOptions, input_count: int) -> None:
@@ -122,6 +94,8 @@ def _check(options: LearnOptions, input_count: int) -> None:
         raise OptionError("symbols", "must not be negative")
     if options.vocab_size is not None and options.vocab_size < 1:
         raise OptionError("vocab_size", "must be at least 1")
+    if options.max_length is not None and options.max_length < 1:
+        raise OptionError("max_length", "must be at least 1")
     if not options.temperature > 0:
         raise OptionError("temperature", "must be above 0")
     if "temperature" in given and input_count < 2:

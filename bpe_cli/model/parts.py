@@ -79,6 +79,7 @@ class Learning(NamedTuple):
     ties_to_first: bool = False  # or else to the greatest pair
     by_script: bool = False  # no merge joins two scripts, or letters to digits or signs
     split_digits: bool = False
+    space_ends_word: bool = False  # a space joins the word before it, and not the one after
 
 
 class Controls(NamedTuple):

@@ -136,14 +136,11 @@ def test_temperature_leaves_vocabulary_counts_true(bpe):
 
 
 @pytest.mark.parametrize("size", [170, 200, 333])
-@pytest.mark.parametrize(
-    "learning, applying",
-    [([], []), (["--scheme", "gpt2"], []), (["--glossaries", r"\d+"], ["--glossaries", r"\d+"])],
-)
-def test_vocab_size_is_exact(size, learning, applying):
+@pytest.mark.parametrize("options", [[], ["--glossaries", r"\d+"]])
+def test_vocab_size_is_exact(size, options):
     run, text = Runner(64, 2), sample("en") + sample("de") + sample("ru")
-    write("learned", run("learn", "--vocab-size", size, *learning, text=text))
-    assert len(naive.count(run("apply", "-c", "learned", *applying, text=text))) == size
+    write("learned", run("learn", "--vocab-size", size, *options, text=text))
+    assert len(naive.count(run("apply", "-c", "learned", *options, text=text))) == size
 
 
 @given(

@@ -1,7 +1,7 @@
 """The files that transformers keeps beside a tokenizer.json, and what they say of its tokens."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -24,9 +24,15 @@ def files_beside(source: Input, usual_name: str, files: FileSet) -> dict[str, by
     """Read the other tokenizer files of a model's folder. A file of another name is in none."""
     if not isinstance(source, PathInput) or os.path.basename(source.path) != usual_name:
         return {}
+    names = {*SETTINGS_FILES, TOKENIZER} - {usual_name}
+    return read_files(os.path.dirname(source.path), names, files)
+
+
+def read_files(folder: str, names: Iterable[str], files: FileSet) -> dict[str, bytes]:
+    """Read those of these files that the folder has."""
     contents = {}
-    for name in {*SETTINGS_FILES, TOKENIZER} - {usual_name}:
-        if os.path.isfile(path := os.path.join(os.path.dirname(source.path), name)):
+    for name in names:
+        if os.path.isfile(path := os.path.join(folder, name)):
             files.input(path)
             with open(path, "rb") as file:
                 contents[name] = file.read()

@@ -12,12 +12,14 @@ cdef class PairQueue(Chooser):
     cdef PairIndex index
     cdef u64 min_frequency
     cdef bint ties_to_first
+    cdef object admit
     cdef u64 bar
     cdef Buffer waiting
     cdef Buffer heap_memory
     cdef Candidate* heap
     cdef isize heap_size
 
+    cdef int _is_admitted(self, u32 number) except -1 nogil
     cdef fallible _sweep(self) except -1 nogil
     cdef fallible offer(self, u32 pair) except -1 nogil
     cdef Candidate _pop(self) noexcept nogil

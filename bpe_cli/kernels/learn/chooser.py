@@ -1,5 +1,7 @@
 """Choosing which pair to merge next. Merging it is the PairIndex's job."""
 
+from collections.abc import Callable
+
 import cython
 from cython import address, cast, cclass, final, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import Candidate
@@ -37,8 +39,15 @@ class PairQueue(Chooser):
     heap: pointer[Candidate]
     heap_size: isize
 
-    def __init__(self, index: PairIndex, min_frequency: u64, ties_to_first: bool) -> None:
-        """`min_frequency` is at least 1."""
+    def __init__(
+        self,
+        index: PairIndex,
+        min_frequency: u64,
+        ties_to_first: bool,
+        admit: Callable[[bytes, bytes], bool] | None,
+    ) -> None:
+        """`min_frequency` is at least 1. A pair whose names `admit` refuses is dropped for good."""
+        self.admit = admit
         self.index = index
         self.min_frequency = min_frequency
         self.ties_to_first = ties_to_first
@@ -56,12 +65,20 @@ class PairQueue(Chooser):
                 self._sweep()
                 continue
             best = self._pop()
-            if best.count == self.index.pairs[best.pair].count:
+            if best.count != self.index.pairs[best.pair].count:
+                self.offer(best.pair)
+            elif self.admit is None or self._is_admitted(best.pair):
                 if self.heap_size:
                     self.index.prefetch_positions(self.heap[1].pair)
                 return cast(u32, best.pair)
-            self.offer(best.pair)
         return 0
+
+    def _is_admitted(self, number: u32) -> cython.int:
+        pair = self.index.pairs[number]
+        with cython.gil:
+            return self.admit is not None and self.admit(
+                self.index.symbols.name(pair.left), self.index.symbols.name(pair.right)
+            )
 
     def _sweep(self) -> fallible:
         waiting = cast(pointer[u32], self.waiting.data)

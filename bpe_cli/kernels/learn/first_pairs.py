@@ -1,4 +1,4 @@
-"""What the raw scheme does with a PairIndex before the first merge.
+"""What models with a word-start mark do with a PairIndex before the first merge.
 
 A new pair is always made from an old one at the same place. So a boundary between two characters
 needs to be checked only here, once for each distinct pair.
@@ -15,20 +15,22 @@ def symbol_names(index: PairIndex) -> list[str]:
 
 
 def symbol_counts(index: PairIndex, parts: isize) -> list[dict[int, int]]:
-    """For each of the first parts, how often each symbol follows another."""
+    """For each of the first parts, how often each symbol follows another, or else leads one."""
     memory = Buffer()
-    counts = cast(pointer[u64], memory.reserve(8 * cast(isize, index.first_symbols.count)))
+    counts = cast(pointer[u64], memory.reserve(16 * cast(isize, index.first_symbols.count)))
+    leading = counts + index.first_symbols.count
     all_counts = []
     number: isize = 1
     for part in range(parts):
         while number < index.count and index.parts[number] == part:
             counts[index.pairs[number].right] += index.pairs[number].count
+            leading[index.pairs[number].left] += index.pairs[number].count
             number += 1
         part_counts = {}
         for symbol in range(index.first_symbols.count):
-            if counts[symbol]:
-                part_counts[symbol] = counts[symbol]
-                counts[symbol] = 0
+            if counts[symbol] or leading[symbol]:
+                part_counts[symbol] = max(counts[symbol], leading[symbol])
+                counts[symbol] = leading[symbol] = 0
         all_counts.append(part_counts)
     return all_counts
 

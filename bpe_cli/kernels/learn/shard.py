@@ -15,6 +15,9 @@ import cython
 from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.keys import KeyTable
 from cython.cimports.bpe_cli.kernels.base.layouts import (
+    ADDED_TOKEN,
+    GAP,
+    NORMAL,
     SPACE,
     STRETCH,
     STRETCH_BITS,
@@ -34,8 +37,9 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordList
 from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet, room_to_spell
+from cython.cimports.bpe_cli.kernels.encode.lockstep import Lockstep
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
-from cython.cimports.bpe_cli.kernels.encode.tree_merger import TreeMerger, close_gaps
+from cython.cimports.bpe_cli.kernels.encode.tree_merger import close_gaps
 from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
 from cython.cimports.libc.string import memcpy, memset
 
@@ -75,22 +79,28 @@ class Packer:
 
     shard: Shard
     alphabet: Alphabet
-    tree_merger: TreeMerger | None
+    lockstep: Lockstep | None
+    whole_pieces: cython.bint
     with_origins: cython.bint
     shelf_numbers: KeyTable
     shelves: Buffer
     spelled: Buffer
+    name: Buffer
     words: Batch
 
-    def __init__(self, alphabet: Alphabet, known: MergeTable | None, origins: bool) -> None:
+    def __init__(
+        self, alphabet: Alphabet, known: MergeTable | None, whole_pieces: bool, origins: bool
+    ) -> None:
         """Start from the `known` merges, if any. `origins` places each cell in the text."""
         self.shard = Shard()
         self.alphabet = alphabet
-        self.tree_merger = None if known is None else TreeMerger(known)
+        self.lockstep = None if known is None else Lockstep(known)
+        self.whole_pieces = whole_pieces
         self.with_origins = origins
         self.shelf_numbers = KeyTable()
         self.shelves = Buffer()
         self.spelled = Buffer()
+        self.name = Buffer()
 
     def pack(self, counts: WordList, start: isize, stop: isize) -> Shard:
         with nogil:
@@ -98,8 +108,7 @@ class Packer:
             self._extend(address(unused), 0, 0)  # so that the first word has an edge on its left
             while start < stop:
                 start = counts.list_entries(start, stop, address(self.words))
-                for i in range(self.words.count):
-                    self._pack_word(self.words.entries[i])
+                self._pack_batch()
             for stretch in range(self.shard.weights.size // 8):
                 _number_pairs(self.shard, stretch)
         return self.shard
@@ -107,18 +116,55 @@ class Packer:
     @cfunc
     @nogil
     @exceptval(-1)
-    def _pack_word(self, word: pointer[Entry]) -> fallible:
-        room: isize = room_to_spell(word.length)
+    def _pack_batch(self) -> fallible:
+        """The words are spelled side by side, so that the known merges apply to all at once."""
+        words = self.words.entries
+        room: isize = room_to_spell(8)
+        for i in range(self.words.count):
+            room += words[i].length + 2  # for a mark and a gap
         symbols = cast(pointer[u32], self.spelled.reserve(8 * room))
-        starts_word: cython.bint = word.text[0] != SPACE  # see PieceWriter
-        count: isize = self.alphabet.spell(
-            word.text, 0, word.length, starts_word, symbols, symbols + room
-        )
-        if self.tree_merger is not None:
-            self.tree_merger.merge(symbols, count)
-            count = close_gaps(symbols, count)
+        symbols[0] = GAP
+        count: isize = 1
+        for i in range(self.words.count):
+            word = words[i]
+            starts_word: cython.bint = word.text[0] != SPACE  # see PieceWriter
+            length: isize = 0
+            if word.text[0] != ADDED_TOKEN and not (self.whole_pieces and self._is_unit(word)):
+                length = self.alphabet.spell(
+                    word.text, 0, word.length, starts_word, symbols + count, symbols + room + count
+                )
+            if self.lockstep is None:
+                self._pack_word(word, symbols + count, length)
+            else:
+                symbols[count + length] = GAP
+                count += length + 1
+        if self.lockstep is not None:
+            close_gaps(symbols, self.lockstep.merge(symbols, symbols + room, count))
+            for i in range(self.words.count):
+                symbols += 1
+                length = 0
+                while symbols[length] != GAP:
+                    length += 1
+                self._pack_word(words[i], symbols, length)
+                symbols += length
 
-        if count == 1 or word.value == 0:
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def _is_unit(self, word: pointer[Entry]) -> cython.bint:
+        if self.lockstep is None:
+            return False
+        name = self.name.reserve(3 * cast(isize, word.length))
+        length: isize = self.alphabet.write_name(word.text, word.length, name) - name
+        unit = self.lockstep.table.units.find(name, length)
+        return unit != 0 and self.lockstep.table.units.units[unit].kind == NORMAL
+
+    @cfunc
+    @cython.inline
+    @nogil
+    @exceptval(-1)
+    def _pack_word(self, word: pointer[Entry], symbols: pointer[u32], count: isize) -> fallible:
+        if count <= 1 or word.value == 0:
             for i in range(count):
                 self.shard.loners.add(symbols[i])
         else:

@@ -1,0 +1,80 @@
+"""Appending units to a tokenizer.json, and bringing the rest of its folder up to date."""
+
+import itertools
+import os
+from collections.abc import Mapping
+
+import msgspec
+
+from bpe_cli.formats.extension import Additions
+from bpe_cli.formats.huggingface import folder
+from bpe_cli.formats.huggingface.reader import parse_json
+from bpe_cli.formats.huggingface.settings import Json, settings_of
+from bpe_cli.formats.huggingface.writer import huggingface_tokenizer, transformers_folder
+from bpe_cli.model.added_tokens import AddedToken
+from bpe_cli.model.model import Model
+from bpe_cli.model.parts import Origin
+from bpe_cli.streams.fileset import FileSet
+
+MODEL_CONFIGURATION = "config.json"  # GPT-2's and RoBERTa's tokenizer class is named only there
+
+
+def other_files(path: str | os.PathLike[str], files: FileSet) -> dict[str, bytes]:
+    names = [folder.VOCABULARY, folder.MERGES, MODEL_CONFIGURATION]
+    return folder.read_files(os.fspath(path), names, files)
+
+
+def extended_tokenizer(model: Model, additions: Additions) -> Origin:
+    origin = model.origin
+    assert origin is not None
+    is_own = origin.format == "huggingface"
+    document = parse_json(origin.content if is_own else huggingface_tokenizer(model))
+    vocabulary, merges = document["model"]["vocab"], document["model"].get("merges") or []
+
+    # Hugging Face would renumber an added token that is not in `vocab`, to follow the new units.
+    for token in model.added_tokens:
+        vocabulary.setdefault(token.text, token.id)
+    ids = itertools.count(model.units.id_limit())
+    vocabulary.update(zip(additions.units, ids, strict=False))
+    specials = [AddedToken(text, next(ids), special=True) for text in additions.specials]
+    vocabulary.update((token.text, token.id) for token in specials)
+
+    entries = document.get("added_tokens") or []
+    listed = {entry["content"] for entry in entries}
+    # Without its folder, the file must itself hold the tokens that only the other files had.
+    beside = [token for token in model.added_tokens if token.text not in listed]
+    added = specials if origin.is_folder else beside + specials
+    document["added_tokens"] = entries + list(map(folder.token_entry, added))
+
+    are_strings = bool(merges) and isinstance(merges[0], str)
+    new_merges = map(" ".join, additions.merges) if are_strings else additions.merges
+    document["model"]["merges"] = [*merges, *new_merges]
+    if additions.pattern is not None:
+        document["pre_tokenizer"] = _pre_tokenizer(model, additions.pattern, document)
+    files = _updated(origin.files, model, additions, vocabulary) if origin.is_folder else {}
+    return Origin("huggingface", msgspec.json.encode(document) + b"\n", files, origin.is_folder)
+
+
+def _pre_tokenizer(model: Model, pattern: str, document: Json) -> Json:
+    if document.get("version") == "2.0":
+        regex = {"pattern": pattern, "syntax": "fancy_regex"}
+        return {"type": "Split", "pattern": {"Regex": regex}}
+    steps: Json = settings_of(model)["pre_tokenizer"]
+    return steps
+
+
+def _updated(
+    old: Mapping[str, bytes], model: Model, additions: Additions, vocabulary: Json
+) -> dict[str, bytes]:
+    files = dict(old)
+    if folder.VOCABULARY in files:
+        files[folder.VOCABULARY] = msgspec.json.encode(vocabulary)
+    if folder.MERGES in files:
+        lines = "".join(f"{left} {right}\n" for left, right in additions.merges)
+        files[folder.MERGES] = files[folder.MERGES].rstrip(b"\r\n") + b"\n" + lines.encode()
+    if additions.pattern is not None:
+        # A class of the model's own would put its own pattern in the place of the file's.
+        settings = folder.parsed(transformers_folder(model), folder.CONFIGURATION)
+        settings["tokenizer_class"] = "PreTrainedTokenizerFast"
+        files[folder.CONFIGURATION] = msgspec.json.format(msgspec.json.encode(settings)) + b"\n"
+    return files

@@ -1,6 +1,7 @@
 """The toolkits' own readers. Each gives the ids of lines of units, and those of its controls."""
 
 import importlib.util
+import os
 import subprocess
 import sys
 import types
@@ -11,8 +12,16 @@ from support import write
 PADDING, UNKNOWN, START, END = CONTROLS = "<pad>", "<unk>", "<s>", "</s>"
 
 
+def old_python(*arguments, stdin=b""):
+    """Run the Python 3.10 that has Marian and fairseq's commands, and return its output."""
+    command = [os.environ["OLD_PYTHON"], "-E", *map(str, arguments)]
+    result = subprocess.run(command, input=stdin, capture_output=True, timeout=600)
+    assert result.returncode == 0, result.stderr.decode(errors="replace")
+    return result.stdout
+
+
 def fairseq(path, lines):
-    # Its packages' `__init__` fail on Python 3.11, and the dictionary needs neither.
+    # Its packages' `__init__` fail after Python 3.10, and the dictionary needs neither.
     if "fairseq" not in sys.modules:
         (folder,) = importlib.util.find_spec("fairseq").submodule_search_locations
         for name, place in [("fairseq", folder), ("fairseq.data", f"{folder}/data")]:
@@ -71,10 +80,7 @@ def joeynmt(path, lines):
 
 
 def marian(*arguments, stdin=b""):
-    command = [sys.executable, "-m", "pymarian", *map(str, arguments)]
-    result = subprocess.run(command, input=stdin, capture_output=True, timeout=600)
-    assert result.returncode == 0, result.stderr.decode(errors="replace")
-    return result.stdout
+    return old_python("-m", "pymarian", *arguments, stdin=stdin)
 
 
 def marian_scores(vocabulary, lines, size):

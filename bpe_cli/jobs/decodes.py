@@ -6,7 +6,6 @@ from bpe_cli.errors import quoted
 from bpe_cli.jobs.delimiters import Delimiters
 from bpe_cli.jobs.runner import BlockWorker, Job, Text, Write, process_blocks, run_blocks, writing
 from bpe_cli.kernels.base.memory import Buffer
-from bpe_cli.kernels.scan.lines import LONGEST_SEGMENTED_LINE
 from bpe_cli.model.model import Model
 from bpe_cli.pipeline.decoding import Decoder, Decoding
 from bpe_cli.streams.blocks import Block
@@ -47,7 +46,7 @@ def decode(
 
         return _as_json(work, field)
 
-    text = text._replace(longest_line=LONGEST_SEGMENTED_LINE)
+    text = text._replace(is_segmented=True)
     process_blocks(text, new_worker, job, then=writing(write))
     if lacks_mark and has_spaces:
         job.reporter.warn(

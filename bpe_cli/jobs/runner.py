@@ -1,12 +1,13 @@
 """One pass over the inputs on all workers, with progress and errors that name their line."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bpe_cli.errors import OptionError
 from bpe_cli.jobs.records import BlockWorker as BlockWorker
 from bpe_cli.jobs.records import on_columns, on_field
-from bpe_cli.kernels.scan.lines import LONGEST_LINE
+from bpe_cli.kernels.scan.lines import LONGEST_LINE, LONGEST_SEGMENTED_LINE
 from bpe_cli.model.parts import SPACE_MARK
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
@@ -36,7 +37,7 @@ class Text(NamedTuple):
     columns: Sequence[int] = ()  # the only ones to use, ascending from 1; or none for whole lines
     field: str | None = None  # each record is this string of JSON Lines or Parquet
     whole: bool = False  # each record is an input
-    longest_line: int = LONGEST_LINE
+    is_segmented: bool = False  # lines of units or ids, which are longer than their text was
 
     @classmethod
     def checked(
@@ -88,6 +89,7 @@ def process_blocks(
     A whole input needs a `probe`, to find where it can be cut into parts.
     """
     records = 0
+    is_plain = not (text.documents or text.is_counts or text.is_segmented)
 
     def new_record_worker() -> BlockWorker:
         worker = new_worker()
@@ -103,13 +105,14 @@ def process_blocks(
             job.reporter.warn(
                 f"the text seems segmented already: many words {place} {unexpected_mark!r}"
             )
+        if is_plain and block.line_in_input == 1 and _looks_like_json(block):
+            job.reporter.warn("the text seems to be JSON Lines; --field takes a string of each line")
         then(block)
 
     def read(used: list[Block]) -> Iterator[Block]:
         if not text.documents:
-            return read_blocks(
-                text.inputs, used, inner_boms=text.is_counts, longest_line=text.longest_line
-            )
+            longest = LONGEST_SEGMENTED_LINE if text.is_segmented else LONGEST_LINE
+            return read_blocks(text.inputs, used, inner_boms=text.is_counts, longest_line=longest)
         if text.field is not None:
             return read_fields(text.inputs, used, text.field)
         assert probe is not None
@@ -156,6 +159,12 @@ def writing(write: Write) -> BlockWorker:
             write(view)
 
     return write_output
+
+
+def _looks_like_json(block: Block) -> bool:
+    """Its keys and escapes would get tokens too, and nothing later would show the mistake."""
+    with block.text.view(0, block.text.size) as view:
+        return view[:1] == b"{" and bool(re.match(rb'\{ *"[^"\n]*" *:.*\}[ \r]*$', view, re.M))
 
 
 def _looks_segmented(block: Block, mark: str) -> bool:

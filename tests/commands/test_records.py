@@ -1,6 +1,7 @@
 """--field and --whole: records that are not lines."""
 
 import gzip
+import itertools
 import json
 import os
 import re
@@ -94,21 +95,27 @@ def test_odd_json(line, document):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (b'{"text": "low"', "not JSON Lines"),
+        (b'{"text": "lo', "this one does not end"),
+        (b'{\r\n  "text": "low"\r\n}', "jq -c . joins its lines"),
+        (b'{"text":\n"low"}', "this one does not end"),
         (b'{"text": "low"}{"text": "low"}', "Extra data at character 16"),
-        (b'{"text":\n"low"}', "not JSON Lines"),
+        (b'{"text": "low"}\r{"text": "low"}', "these lines end in CR"),
+        (b"{'text': 'low'}", "double quotes at character 2: \"'text': 'low'}\""),
+        (b'[\n{"text": "low"}]', "this is an array; jq -c '.[]'"),
+        (b'[{"text": "low"}]', "this is an array; jq -c '.[]'"),
+        (b"```json", "this is '```json'"),
         (b'{"text": "a\tb"}', "Invalid control character at character 12"),
         (b'{"body": "low", "id": 1}', "there is no field 'text', only 'body', 'id'"),
         (b'{"text": null}', "the field 'text' is null, not a string"),
         (b'{"text": ["low"]}', "the field 'text' is an array, not a string"),
-        (b'"low"', "expected a JSON object on each line, not a string"),
+        (b'"low"', "an object on each line: this is a string"),
         (b'{"a": ' + b"[" * 99_999, "nested too deeply"),
         (b'{"text": "a\xff"}', "invalid UTF-8"),
         (b'{"text": "a\xfe\x80\x80\x80"}', "invalid UTF-8"),
         (b'{"text": "caf\xe9"}', "invalid UTF-8"),
         (b'{"text": "a\\nb"}', "the record has a line end"),
     ],
-    ids=range(13),
+    ids=itertools.count(),
 )
 def test_errors_name_the_file_and_the_line(bpe, line, message):
     good = b'{"text": "low"}\n'
@@ -116,6 +123,14 @@ def test_errors_name_the_file_and_the_line(bpe, line, message):
     error = bpe(*APPLY, "-i", "-", "bad.gz", "-o", "out", stdin=good, status=1).err
     assert error.startswith("bpe: error: bad.gz, line 4: ") and error.count("\n") == 1
     assert message in error and not os.path.exists("out")
+
+
+@pytest.mark.parametrize("command", [["apply", "-c", "codes"], ["count", "-c", "codes"], ["learn"]])
+def test_a_forgotten_field_gets_a_warning(bpe, command):
+    inputs = ["-i", write("a", "low\n"), write("b", '\ufeff{"text": "low"}\r\n' * 2), "b"]
+    assert bpe(*command, *inputs).err.count("warning: the text seems to be JSON Lines") == 1
+    assert "warning" not in bpe(*command, *FIELD, "-i", "b").err
+    assert "warning" not in bpe(*command, stdin='{"low": low} lower\n{"a": 1}\n').err
 
 
 def test_each_json_line_is_answered_at_once():

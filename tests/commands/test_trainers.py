@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from documents import ids_in, json_lines, some_documents
 from support import DATA, ROOT, read, sample, write
+from toolkit_readers import old_python
 
 pytestmark = pytest.mark.toolkits
 
@@ -16,12 +17,6 @@ import json
 from fairseq.data import data_utils
 print(json.dumps([record.tolist() for record in data_utils.load_indexed_dataset("ours")]))
 """
-
-
-def fairseq(*arguments):
-    """Its commands need Python 3.10, which has an environment of its own."""
-    command = [os.environ["FAIRSEQ_PYTHON"], "-E", *map(str, arguments)]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def assert_same_pair(ours, theirs):
@@ -43,10 +38,10 @@ def test_fairseq(bpe, ids):
     numbered = [*apply, "--ids", write_dictionary(bpe, ids)]
     bpe(*apply, "-o", "units")
     options = ["--only-source", "--srcdict", "dictionary", "--trainpref", "units", "--destdir", "."]
-    fairseq("-m", "fairseq_cli.preprocess", *options)
+    old_python("-m", "fairseq_cli.preprocess", *options)
     bpe(*numbered, "--to", "fairseq", "-o", "ours")
     assert_same_pair("ours", "train")
-    read_back = json.loads(fairseq("-c", READ_BACK).splitlines()[-1])
+    read_back = json.loads(old_python("-c", READ_BACK).splitlines()[-1])
     assert read_back == ids_in(bpe(*numbered, "--eos").out)
 
 
@@ -62,7 +57,7 @@ def test_the_makefile_gives_fairseqs_folder():
         "--testpref",
         "o/test.bpe",
     ]
-    fairseq("-m", "fairseq_cli.preprocess", *options)
+    old_python("-m", "fairseq_cli.preprocess", *options)
     os.remove("data-bin/preprocess.log")
     ours, theirs = (
         {path.name: path.read_bytes() for path in Path(folder).iterdir()}

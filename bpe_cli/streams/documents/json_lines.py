@@ -1,6 +1,7 @@
 """JSON Lines: reading one string from each line, and writing documents as such lines."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -16,6 +17,8 @@ from bpe_cli.kernels.scan.lines import END
 from bpe_cli.streams.blocks import Block, Layout, read_blocks
 from bpe_cli.streams.inputs import Input
 
+_NOT_JSON_LINES = "not JSON Lines, which has an object on each line"
+_ARRAY = "this is an array; jq -c '.[]' puts each of its objects on a line"
 _KINDS = {
     type(None): "null",
     bool: "a Boolean",
@@ -56,17 +59,31 @@ def _parse_line(decoder: msgspec.json.Decoder[Any], field: str, line: bytes) -> 
     except UnicodeDecodeError:
         raise TextError(INVALID) from None
     except json.JSONDecodeError as error:
-        fault = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
-        raise TextError(f"not JSON Lines, which has an object on each line: {fault}") from None
+        raise TextError(f"{_NOT_JSON_LINES}: {_cause_of(error)}") from None
     except RecursionError:
         raise TextError("the JSON is nested too deeply") from None
     if not isinstance(record, dict):
-        raise TextError(f"expected a JSON object on each line, not {_KINDS[type(record)]}")
+        cause = _ARRAY if isinstance(record, list) else f"this is {_KINDS[type(record)]}"
+        raise TextError(f"{_NOT_JSON_LINES}: {cause}")
     if field not in record:
         raise TextError(missing_field(field, list(record)))
     if not isinstance(record[field], str):
         raise TextError(f"the field {quoted(field)} is {_KINDS[type(record[field])]}, not a string")
     return json.dumps(record[field]).encode()
+
+
+def _cause_of(error: json.JSONDecodeError) -> str:
+    """Name the usual ways in which a file is not JSON Lines, and otherwise show the fault."""
+    line, rest = error.doc.strip(), error.doc[error.pos :].strip()
+    if re.match(r"\[\s*(\{|$)", line):
+        return _ARRAY
+    if not line.startswith("{"):
+        return f"this is {quoted(line)}"
+    if not rest or error.msg.startswith("Unterminated"):
+        return "this one does not end; unless the file is cut short, jq -c . joins its lines"
+    if error.msg == "Extra data" and error.doc[: error.pos].endswith("\r"):
+        return "these lines end in CR, and only LF ends a line"
+    return f"{error.msg.removesuffix(' at')} at character {error.pos + 1}: {quoted(rest)}"
 
 
 def write_json_lines(documents: Buffer, field: str, target: Buffer) -> None:

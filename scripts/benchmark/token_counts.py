@@ -1,6 +1,6 @@
 """Compare the raw scheme's token counts with those of SentencePiece's BPE, on held-back lines.
 
-python scripts/benchmark/compression.py train.en train.ja --size 8000 --size 32000
+python scripts/benchmark/token_counts.py train.en train.ja --size 8000 --size 32000
 
 SentencePiece has its defaults, with byte fallback and no normalisation. Where a text is too short
 for a size, both get as many ids as bpe could learn.

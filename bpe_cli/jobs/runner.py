@@ -106,7 +106,7 @@ def process_blocks(
                 f"the text seems segmented already: many words {place} {unexpected_mark!r}"
             )
         if is_plain and block.line_in_input == 1 and _looks_like_json(block):
-            job.reporter.warn("the text seems to be JSON Lines; --field takes a string of each line")
+            job.reporter.warn("the text seems to be JSON Lines; to read a field, give --field")
         then(block)
 
     def read(used: list[Block]) -> Iterator[Block]:
@@ -164,7 +164,7 @@ def writing(write: Write) -> BlockWorker:
 def _looks_like_json(block: Block) -> bool:
     """Its keys and escapes would get tokens too, and nothing later would show the mistake."""
     with block.text.view(0, block.text.size) as view:
-        return view[:1] == b"{" and bool(re.match(rb'\{ *"[^"\n]*" *:.*\}[ \r]*$', view, re.M))
+        return view[0] == ord("{") and bool(re.match(rb'\{ *"[^"\n]*" *:.*\}[ \r]*$', view, re.M))
 
 
 def _looks_segmented(block: Block, mark: str) -> bool:

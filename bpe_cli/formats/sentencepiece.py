@@ -69,18 +69,20 @@ def read_sentencepiece(content: bytes) -> Model:
         spec.remove_extra_whitespaces,
         trainer.treat_whitespace_as_suffix,
     )
+    units = _table(by_type, scores)
     return Model(
         "sentencepiece",
-        Splitter(keeps_spaces=True, glued=glued_bytes(names)),
+        Splitter(keeps_spaces=True, glued=glued_bytes(names, units.id_of(SPACE_MARK) is not None)),
         Alphabet(Marking.SPACES, trainer.byte_fallback, fuses_unknowns=True),
         Notation(
             strips_prefix=spec.add_dummy_prefix or spec.remove_extra_whitespaces,
+            strips_until_text=spec.remove_extra_whitespaces,
             unknown_text=trainer.unk_surface,
             spells_unknowns=not trainer.byte_fallback,
         ),
         normalizer=(rules,),
         added_tokens=tuple(AddedToken(*control, special=True) for control in controls.items()),
-        units=_table(by_type, scores),
+        units=units,
         merging=Merging(one_at_a_time=True),
         learning=Learning(
             by_script=trainer.split_by_unicode_script,
@@ -98,6 +100,11 @@ def read_sentencepiece(content: bytes) -> Model:
 
 
 def _table(by_type: dict[int, list[tuple[str, int]]], scores: list[float]) -> UnitTable:
+    # An unused character is unknown, and a term with a real space never matches. Both can be decoded.
+    idle = [piece for piece in by_type[schema.UNUSED] if not piece[0][1:]]
+    idle += [piece for piece in by_type[schema.USER_DEFINED] if " " in piece[0]]
+    for kind in (schema.UNUSED, schema.USER_DEFINED):
+        by_type[kind] = sorted(set(by_type[kind]).difference(idle), key=lambda piece: piece[1])
     merged = by_type[schema.NORMAL] + by_type[schema.UNUSED]
     merged.sort(key=lambda piece: -scores[piece[1]])
     units = UnitTable(len(scores))
@@ -109,6 +116,7 @@ def _table(by_type: dict[int, list[tuple[str, int]]], scores: list[float]) -> Un
     ranks = [rank_of.setdefault(scores[number], len(rank_of)) for _, number in merged]
     for kind in (schema.USER_DEFINED, schema.BYTE, schema.UNKNOWN, schema.CONTROL):
         units.add(by_type[kind], KINDS[kind])
+    units.add(idle, Kind.foreign)
     derive_merges(units, ranks + [0] * (len(units) - len(ranks)))
     return units
 

@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bpe_cli.model.normalizers import Normalizer
@@ -69,6 +69,7 @@ class Notation(NamedTuple):
 
     separator: str = ""  # it follows a unit that does not end its word: `low@@ est`
     strips_prefix: bool = False  # decoding drops the space that starts a record
+    strips_until_text: bool = False  # and so on for the next unit, while nothing else is left
     unknown_text: str = UNKNOWN  # what the unknown token is decoded as
     spells_unknowns: bool = False  # an unknown unit is written as its own text
 
@@ -113,10 +114,11 @@ def byte_spelling() -> dict[int, str]:
     return spelling | {byte: chr(0x100 + position) for position, byte in enumerate(invisible)}
 
 
-def glued_bytes(names: Collection[str]) -> bytes:
+def glued_bytes(names: Iterable[str], has_mark: bool) -> bytes:
     """Work out a Splitter's `glued` from the units that have a mark after their start."""
-    if SPACE_MARK not in names:  # then a run of unknown characters can go on across a space
+    if not has_mark:  # as a unit of its own; then a run of unknown characters can cross a space
         return bytes(range(256))
     # Looking for the mark, and only then behind it, is far quicker.
-    before = re.findall(f"{SPACE_MARK}(?<=([^{SPACE_MARK}\0]){SPACE_MARK})", "\0".join(names))
+    joined = "\ud800".join(names)  # no name can hold a surrogate
+    before = re.findall(f"{SPACE_MARK}(?<=([^{SPACE_MARK}\ud800]){SPACE_MARK})", joined)
     return bytes({character.encode()[-1] for character in before})

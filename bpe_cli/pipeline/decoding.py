@@ -11,6 +11,7 @@ from bpe_cli.model.parts import CONTROLS, END_OF_TEXT, UNKNOWN, byte_names
 lazy from bpe_cli.kernels.rewrite.separator_decoder import SeparatorDecoder
 lazy from bpe_cli.kernels.rewrite.unit_decoder import Lexicon, UnitDecoder
 lazy from bpe_cli.kernels.units.strings import unit_texts
+lazy from bpe_cli.pipeline.normalizing import normalized
 lazy from bpe_cli.pipeline.spelling import compile_alphabet, written_strings
 
 type OptionalLexicon = Lexicon | None  # units with separators need none, nor its import
@@ -78,6 +79,11 @@ def _with_usual_controls(model: Model) -> Model:
 def _lexicon(model: Model, with_names: bool, documents: bool) -> Lexicon:
     alphabet = compile_alphabet(model)
     texts = unit_texts(model.units, alphabet)
+    if model.normalizer and (tokens := [each for each in model.added_tokens if each.normalized]):
+        # Such a token stands for the text that it matches, which may have gained a space.
+        found = normalized([token.text.encode() for token in tokens], model.normalizer)
+        for token, text in zip(tokens, found, strict=True):
+            texts.replace(model.units.index(token.text, reserved=True), text)
     unknown = model.control_unit(model.controls.unknown)
     if not model.has_ids:
         unknown = model.units.index(UNKNOWN, reserved=True)
@@ -86,10 +92,8 @@ def _lexicon(model: Model, with_names: bool, documents: bool) -> Lexicon:
     # No unit may add a line, or a column where tabs part them.
     breaks = b"\n" if model.splitter.keeps_spaces else b"\n\r"
     breaks += b"" if model.splitter.keeps_spaces or model.splitter.tabs_in_words else b"\t"
-    strips_prefix = model.notation.strips_prefix
-    lexicon = Lexicon(
-        model.units, alphabet, texts, strips_prefix, unknown, b"" if documents else breaks
-    )
+    strips = model.notation.strips_prefix, model.notation.strips_until_text
+    lexicon = Lexicon(model.units, alphabet, texts, *strips, unknown, b"" if documents else breaks)
     if model.assumption:  # fairseq's <s> and <unk> have the ids of eole's <unk> and </s>
         lexicon.watch([model.control_unit(0), model.control_unit(3)])
     if with_names:

@@ -106,14 +106,14 @@ def _compile_tokens(
     if not any(normal):
         return before, []
     strips_spaces = not any(map(_writes_space_for_mark, normalizer))
-    return before, [stage(_normalized(normal, normalizer), not before, strips_spaces)]
+    return before, [stage(normalized(normal, normalizer), not before, strips_spaces)]
 
 
 def _writes_space_for_mark(step: Step) -> bool:
     return isinstance(step, SentencePieceRules) or (isinstance(step, Spaces) and step.marks)
 
 
-def _normalized(texts: list[bytes], normalizer: Normalizer) -> list[bytes]:
+def normalized(texts: list[bytes], normalizer: Normalizer) -> list[bytes]:
     """Each text as it would be between two added tokens of a document."""
     block = Buffer(SOME_MARK + SOME_MARK.join(texts))
     normalizing = Normalizing(_compile_steps(normalizer, documents=True))

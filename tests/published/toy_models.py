@@ -66,7 +66,7 @@ def some_merges(rng, spell, joins=lambda left, right: True, count=150):
                 for i in range(len(sample)):
                     if tuple(sample[i : i + 2]) == pair:
                         sample[i : i + 2] = ["".join(pair)]
-    merges = [pair for pair in merges if "".join(pair) not in (*SPECIALS, "<unk>", "<0x41>")]
+    merges = [pair for pair in merges if not {"<unk>", "<0x41>"} & {*pair}]
     return shuffled(rng, merges) if rng.random() < 0.4 else merges
 
 
@@ -169,13 +169,12 @@ def marked_layout(rng):
             ([], [metaspace | {"split": rng.random() < 0.5}, digits(rng)]),
         ]
     )
-    decoders = [replace("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-    decoders += rng.choice([[], [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]])
     model = {option: rng.random() < 0.6 for option in ("byte_fallback", "fuse_unk")}
     model |= {"unk_token": "<unk>", "ignore_merges": rng.random() < 0.2}
-    if not model["byte_fallback"] and rng.random() < 0.5:
-        decoders = [metaspace]
-    tokens = [*some(rng, "ab▁é1'\t\n."), *tokens_of(rng, with_marks, merges)]
+    decoders = [replace("▁", " "), *[{"type": "ByteFallback"}] * model["byte_fallback"]]
+    decoders += [{"type": "Fuse"}]
+    decoders += rng.choice([[], [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]])
+    tokens = [*some(rng, "ab▁é1'\t\n. "), *tokens_of(rng, with_marks, merges)]
     tokens += byte_names() * model["byte_fallback"]
     return _layout(rng, tokens, merges, model, forms(rng) + normalizers, steps, decoders)
 
@@ -183,11 +182,11 @@ def marked_layout(rng):
 def _layout(rng, tokens, merges, model, normalizers, steps, decoders):
     tokens = [*tokens, *some(rng, SPECIALS), *["<unk>"] * ("unk_token" in model)]
     vocab = {token: number for number, token in enumerate(shuffled(rng, sorted(set(tokens))))}
-    ids, added = dict(vocab), []
-    for text in some(rng, [*SPECIALS, "<unk>", "  ", "   ", "ab", "\n\n", "本", "e\u0301"]):
+    ids, added, step = dict(vocab), [], rng.choice([1, 1, 1, 5])
+    for text in some(rng, [*SPECIALS, "<unk>", "  ", "   ", "ab", "\n\n", "本", "e\u0301", "!"]):
         token = {flag: rng.random() < 0.25 for flag in ("single_word", "lstrip", "rstrip")}
-        token |= {"normalized": rng.random() < 0.3, "special": text[0] == "<"}
-        added.append({"id": ids.setdefault(text, len(ids)), "content": text, **token})
+        token |= {"normalized": rng.random() < 0.3, "special": text[0] in "<!"}
+        added.append({"id": ids.setdefault(text, max(ids.values()) + step), "content": text, **token})
     merges = merges + rng.choices(merges, k=rng.choice([0, 0, 10]))
     return {
         "version": "1.0",
@@ -239,7 +238,7 @@ def sentencepiece_proto(rng):
 
     joins = rng.choice([lambda left, right: True, lambda left, right: right[0] != "▁"])
     merges = some_merges(rng, with_marks, joins)
-    names = [*tokens_of(rng, with_marks, merges), *some(rng, "ab▁é1'\t\n."), *"▁" * often(0.7)]
+    names = [*tokens_of(rng, with_marks, merges), *some(rng, "ab▁é1'\t\n. "), *"▁" * often(0.7)]
     names = [name for name in dict.fromkeys(names) if name[1:] or often(0.97)]
     tied, unused = rng.choice([1, 1, 4, 1000]), rng.choice([0, 0, 0.2])
     pieces = {

@@ -1,8 +1,9 @@
 """Reading a tokenizer.json as a whole model."""
 
+import itertools
 import re
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, cast
 
 import msgspec
@@ -13,6 +14,7 @@ from bpe_cli.formats.huggingface import folder
 from bpe_cli.formats.huggingface.settings import Json, Settings, read_settings
 from bpe_cli.kernels.formats.json_tables import Vocab, add_merges
 from bpe_cli.kernels.units.table import Kind, UnitTable
+from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import (
     END,
@@ -94,8 +96,7 @@ def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
 def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) -> Model:
     model, bpe = settings.model, document["model"]
     vocabulary = _vocab(msgspec.json.encode(bpe["vocab"]))
-    added = [folder.added_token(token) for token in document.get("added_tokens") or []]
-    added = [token._replace(id=vocabulary.get(token.text, token.id)) for token in added]
+    added = _added_tokens(document.get("added_tokens") or [], vocabulary)
     if files:
         ids = ChainMap({token.text: token.id for token in added}, cast(Any, vocabulary))
         added += folder.tokens_beside(ids, files, added)
@@ -112,18 +113,21 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
         is_safe = settings.terms or not model.merging.whole_pieces
         controls |= {name: vocabulary[name] for name in names if is_safe and name in vocabulary}
     fallback = byte_names() if model.alphabet.byte_fallback else []
-    byte_ids = [(name, vocabulary.pop(name)) for name in fallback if name in vocabulary]
+    byte_ids = {name: vocabulary[name] for name in fallback if name in vocabulary}
     unknown = vocabulary.get(bpe.get("unk_token"))
     if unknown is not None:
         controls[bpe["unk_token"]] = unknown
-    for name in controls:
-        if not (name == bpe.get("unk_token") and units.index(name)):
+    if not model.alphabet.ends_words:
+        _refuse_merged_stand_ins(units, byte_ids or [bpe.get("unk_token") or ""])
+    # The owner gives these to plain text too, wherever a character, a merge or a piece spells one.
+    is_whole = model.merging.whole_pieces and not settings.terms
+    for name in [] if is_whole else [*controls, *byte_ids]:
+        if name[1:] and not units.index(name):
             vocabulary.pop(name, None)
     vocabulary.add_to(units)
     for name in units.lacking_ids():
-        if name not in controls:
-            raise BpeError(f"its merges need the token {quoted(name)}, which its vocab lacks")
-    units.add(byte_ids, Kind.byte)
+        raise BpeError(f"its merges need the token {quoted(name)}, which its vocab lacks")
+    units.add(byte_ids.items(), Kind.byte)
     units.add(((token.text, token.id) for token in added if not token.special), Kind.added)
     units.add(controls.items(), Kind.control)
 
@@ -145,6 +149,16 @@ def _vocab(json: bytes) -> Vocab:
         return Vocab(msgspec.json.encode(checked_ids(msgspec.json.decode(json))))
 
 
+def _added_tokens(entries: list[Json], vocabulary: Vocab) -> list[AddedToken]:
+    """The owner ignores the ids that are written here, and counts on from the size of the vocab."""
+    tokens = {token.text: token for token in map(folder.added_token, entries)}
+    following = itertools.count(len(vocabulary))
+    return [
+        token._replace(id=vocabulary[text] if text in vocabulary else next(following))
+        for text, token in tokens.items()
+    ]
+
+
 def _merged_units(merges: bytes, expected: int) -> UnitTable:
     """The merges come first, since the encoder is quickest if units are in the order of theirs."""
     units = UnitTable(expected)
@@ -156,6 +170,13 @@ def _merged_units(merges: bytes, expected: int) -> UnitTable:
     return units
 
 
+def _refuse_merged_stand_ins(units: UnitTable, stand_ins: Iterable[str]) -> None:
+    """The owner puts these in place of unknown characters before it merges, and we do so after."""
+    if named := set(filter(units.index, stand_ins)):
+        for name in sorted(named.intersection(itertools.chain(*units.merge_pairs()))):
+            raise BpeError(f"bpe cannot run its merges that join the token {quoted(name)}")
+
+
 def _control_name(name: str, units: UnitTable) -> str:
     """Our export calls `<unk>` `<<unk>>` where the merges make `<unk>` out of text."""
     return _control_name(f"<{name}>", units) if units.index(name) else name
@@ -163,7 +184,7 @@ def _control_name(name: str, units: UnitTable) -> str:
 
 def _role(role: str, named: Json, known: Mapping[str, int], units: UnitTable) -> int | None:
     given = named.get(f"{role}_token")
-    usual = [_control_name(name, units) for name in USUAL_NAMES[role]]
+    usual = [each for name in USUAL_NAMES[role] for each in (_control_name(name, units), name)]
     return next((known[name] for name in ([given] if given else usual) if name in known), None)
 
 
@@ -190,11 +211,11 @@ def _with_marks(model: Model, settings: Settings, vocabulary: Mapping[str, int])
         is_needed = byte in IN_UTF8 and not (byte < 0x80 and units.index(chr(byte)))
         if is_needed and not units.index(name, reserved=True):
             raise BpeError(f"bpe cannot run its byte_fallback without the token {name}")
-    glued = glued_bytes(vocabulary)
+    glued = glued_bytes(vocabulary, SPACE_MARK in vocabulary)
     if settings.terms:  # our export sets `ignore_merges` only to keep those whole
         model = model._replace(merging=model.merging._replace(whole_pieces=False))
-    if not settings.cuts_at_marks:
-        glued = bytes(range(256)) if model.merging.whole_pieces else glued
-    elif glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary):
+    if model.merging.whole_pieces:  # the pieces must then be exactly the owner's
+        glued = bytes(range(256))
+    if settings.cuts_at_marks and (glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary)):
         splitter = splitter._replace(splits=(Split(" [^ ]*"), *splitter.splits))
     return model._replace(splitter=splitter._replace(glued=glued))

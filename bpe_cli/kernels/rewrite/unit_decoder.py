@@ -45,6 +45,7 @@ SPACE_FOLLOWS = declare(cython.const[u8], 1)
 HAS_PREFIX = declare(cython.const[u8], 2)  # it starts with a space that a record does not
 SILENT = declare(cython.const[u8], 4)
 WATCHED = declare(cython.const[u8], 8)
+LEAVES_START = declare(cython.const[u8], 16)  # the unit after it can still start the record
 NOT_UTF8 = declare(cython.const[u8], 0xC0)  # stands in for 0xFF, which would end a document
 
 
@@ -69,6 +70,7 @@ class Lexicon:
         alphabet: Alphabet,
         texts: Strings,
         strips_prefix: bool,
+        strips_until_text: bool,
         visible: u32,
         breaks: bytes,
     ) -> None:
@@ -88,6 +90,9 @@ class Lexicon:
             flags |= SPACE_FOLLOWS * (alphabet.ends_words and (row.ends_word or row.kind >= BYTE))
             self.replace_breaks(text, text + texts.slices[unit].length)
             flags |= HAS_PREFIX * (strips_prefix and row.kind != CONTROL and text[0] == SPACE)
+            is_bare: cython.bint = texts.slices[unit].length == 1 and flags & HAS_PREFIX != 0
+            is_empty: cython.bint = texts.slices[unit].length == 0
+            flags |= LEAVES_START * (is_empty or (is_bare and strips_until_text))
             self.flags.data[unit] = flags
             if row.id != NO_ID:
                 id_units[self.ids.add(row.id)] = unit  # added tokens come last, and so prevail
@@ -281,7 +286,8 @@ class UnitDecoder:
         length: isize = text.length - skipped
         copy_short(position, self.lexicon.texts.text.data + text.start + skipped, length)
         target.size = position + length - target.data
-        self.is_first, self.owes_space = False, flags & SPACE_FOLLOWS
+        self.is_first &= flags & LEAVES_START != 0
+        self.owes_space = flags & SPACE_FOLLOWS
         return 0
 
     @cfunc

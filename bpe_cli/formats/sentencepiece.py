@@ -77,6 +77,7 @@ def read_sentencepiece(content: bytes) -> Model:
         Notation(
             strips_prefix=spec.add_dummy_prefix or spec.remove_extra_whitespaces,
             strips_until_text=spec.remove_extra_whitespaces,
+            strips_only_marks=True,
             unknown_text=trainer.unk_surface,
             spells_unknowns=not trainer.byte_fallback,
         ),

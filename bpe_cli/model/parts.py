@@ -70,6 +70,7 @@ class Notation(NamedTuple):
     separator: str = ""  # it follows a unit that does not end its word: `low@@ est`
     strips_prefix: bool = False  # decoding drops the space that starts a record
     strips_until_text: bool = False  # and so on for the next unit, while nothing else is left
+    strips_only_marks: bool = False  # so not the byte of a space
     unknown_text: str = UNKNOWN  # what the unknown token is decoded as
     spells_unknowns: bool = False  # an unknown unit is written as its own text
 

@@ -94,6 +94,8 @@ def _lexicon(model: Model, with_names: bool, documents: bool) -> Lexicon:
     breaks += b"" if model.splitter.keeps_spaces or model.splitter.tabs_in_words else b"\t"
     strips = model.notation.strips_prefix, model.notation.strips_until_text
     lexicon = Lexicon(model.units, alphabet, texts, *strips, unknown, b"" if documents else breaks)
+    if model.notation.strips_only_marks:
+        lexicon.keep_space(model.units.index("<0x20>", reserved=True))
     if model.assumption:  # fairseq's <s> and <unk> have the ids of eole's <unk> and </s>
         lexicon.watch([model.control_unit(0), model.control_unit(3)])
     if with_names:

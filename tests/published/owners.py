@@ -17,6 +17,7 @@ class Owner(NamedTuple):
     encode: Callable  # from a list of texts to their lists of ids
     decode: Callable  # and back
     units: Callable | None = None  # from one text to what the owner writes for it
+    decode_all: Callable | None = None  # as `decode`, but it keeps special tokens
 
 
 def ranks_in(path):
@@ -37,7 +38,7 @@ def by_tiktoken(path, pattern, form=None):
     )
 
 
-def by_tokenizers(path, allow_special=False, keep_special=False):
+def by_tokenizers(path, allow_special=False):
     """It works with tokenizers 0.23 too, which transformers needs."""
     tokenizer, options = tokenizers.Tokenizer.from_file(str(path)), {"add_special_tokens": False}
     if hasattr(tokenizer, "compile"):
@@ -47,7 +48,8 @@ def by_tokenizers(path, allow_special=False, keep_special=False):
         tokenizer.encode_special_tokens = not allow_special
     return Owner(
         lambda texts: [list(each.ids) for each in tokenizer.encode_batch(texts, **options)],
-        lambda rows: [tokenizer.decode(ids, not keep_special) for ids in rows],
+        lambda rows: [tokenizer.decode(ids, True) for ids in rows],
+        decode_all=lambda rows: [tokenizer.decode(ids, False) for ids in rows],
     )
 
 

@@ -50,7 +50,10 @@ TRAINED = {
         "treat_whitespace_as_suffix": True,
         "user_defined_symbols": ["the", "--", "（", "▁of▁", "20"],
         "control_symbols": ["and", "<2de>"],
-        **{"unk_id": 700, "bos_id": -1, "eos_id": 0, "pad_id": 9},
+        "unk_id": 700,
+        "bos_id": -1,
+        "eos_id": 0,
+        "pad_id": 9,
     },
     "phrases": {
         "split_by_whitespace": False,

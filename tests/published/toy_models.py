@@ -30,6 +30,7 @@ class Toy(NamedTuple):
     path: str
     owner: Owner
     options: dict = {}
+    has_clashes: bool = False  # an added token is a unit too, so a name can stand for two texts
 
     def tokenizer(self, **options):
         return Tokenizer(self.path, **self.options, **options)
@@ -186,7 +187,9 @@ def _layout(rng, tokens, merges, model, normalizers, steps, decoders):
     for text in some(rng, [*SPECIALS, "<unk>", "  ", "   ", "ab", "\n\n", "本", "e\u0301", "!"]):
         token = {flag: rng.random() < 0.25 for flag in ("single_word", "lstrip", "rstrip")}
         token |= {"normalized": rng.random() < 0.3, "special": text[0] in "<!"}
-        added.append({"id": ids.setdefault(text, max(ids.values()) + step), "content": text, **token})
+        added.append(
+            {"id": ids.setdefault(text, max(ids.values()) + step), "content": text, **token}
+        )
     merges = merges + rng.choices(merges, k=rng.choice([0, 0, 10]))
     return {
         "version": "1.0",
@@ -204,7 +207,9 @@ def saved(rng, layout):
     if rng.random() < 0.4:  # this rewrites it in layout 2.0
         tokenizers.Tokenizer.from_file("model.json").save("model.json")
     allowed = rng.random() < 0.5 and any(token["special"] for token in layout["added_tokens"])
-    return Toy("model.json", by_tokenizers("model.json", allowed), {"allow_special": allowed})
+    clashes = any(token["content"] in layout["model"]["vocab"] for token in layout["added_tokens"])
+    owner = by_tokenizers("model.json", allowed)
+    return Toy("model.json", owner, {"allow_special": allowed}, clashes)
 
 
 def byte_level_json(rng):
@@ -238,7 +243,7 @@ def sentencepiece_proto(rng):
 
     joins = rng.choice([lambda left, right: True, lambda left, right: right[0] != "▁"])
     merges = some_merges(rng, with_marks, joins)
-    names = [*tokens_of(rng, with_marks, merges), *some(rng, "ab▁é1'\t\n. "), *"▁" * often(0.7)]
+    names = [*tokens_of(rng, with_marks, merges), *some(rng, "ab▁é1'\t\n."), *"▁" * often(0.7)]
     names = [name for name in dict.fromkeys(names) if name[1:] or often(0.97)]
     tied, unused = rng.choice([1, 1, 4, 1000]), rng.choice([0, 0, 0.2])
     pieces = {

@@ -216,6 +216,8 @@ def _with_marks(model: Model, settings: Settings, vocabulary: Mapping[str, int])
         model = model._replace(merging=model.merging._replace(whole_pieces=False))
     if model.merging.whole_pieces:  # the pieces must then be exactly the owner's
         glued = bytes(range(256))
-    if settings.cuts_at_marks and (glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary)):
+    if settings.cuts_at_marks and (
+        glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary)
+    ):
         splitter = splitter._replace(splits=(Split(" [^ ]*"), *splitter.splits))
     return model._replace(splitter=splitter._replace(glued=glued))

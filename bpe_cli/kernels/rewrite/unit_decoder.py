@@ -102,6 +102,10 @@ class Lexicon:
         for unit in units:
             self.flags.data[unit] |= WATCHED
 
+    def keep_space(self, unit: u32) -> None:
+        """Have this unit keep its space even at the start of a record."""
+        self.flags.data[unit] &= ~(HAS_PREFIX | LEAVES_START)
+
     def know_names(self, written: Strings) -> None:
         """Call this before decoding units. Of two with one name, that which text gives prevails."""
         names = WordTable(written.count, written.text.size)

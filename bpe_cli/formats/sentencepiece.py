@@ -101,7 +101,7 @@ def read_sentencepiece(content: bytes) -> Model:
 
 
 def _table(by_type: dict[int, list[tuple[str, int]]], scores: list[float]) -> UnitTable:
-    # An unused character is unknown, and a term with a real space never matches. Both can be decoded.
+    # These are only ever decoded: an unused character is unknown, and no text keeps a real space.
     idle = [piece for piece in by_type[schema.UNUSED] if not piece[0][1:]]
     idle += [piece for piece in by_type[schema.USER_DEFINED] if " " in piece[0]]
     for kind in (schema.UNUSED, schema.USER_DEFINED):

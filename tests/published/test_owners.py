@@ -20,11 +20,6 @@ def as_lines(rows):
     return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
-def shows_unknown(toy, ours, ids):
-    """tokenizers may drop the unknown token with the other special ones. We always show it."""
-    return toy.owner.decode_all is not None and ours.unk_id in ids
-
-
 @each_kind
 def test_ids_and_text(kind):
     for rng in seeded(30):
@@ -32,8 +27,8 @@ def test_ids_and_text(kind):
         ours, rows = toy.tokenizer(), toy.owner.encode(documents)
         for text, ids, decoded in zip(documents, rows, toy.owner.decode(rows), strict=True):
             assert ours.encode(text) == ids, text
-            assert ours.decode(ids) == decoded or shows_unknown(toy, ours, ids), text
-            if toy.owner.decode_all:
+            assert ours.decode(ids) == decoded or toy.decoded_otherwise & {*ids}, text
+            if toy.owner.decode_all and not toy.decoded_otherwise & {*ids}:
                 assert [ours.decode(ids, keep_special=True)] == toy.owner.decode_all([ids]), text
             if toy.owner.units and not re.search("[\r\n]", text):  # we spell those as bytes
                 assert ours.units(text) == toy.owner.units(text), text
@@ -57,7 +52,7 @@ def test_any_ids_are_decoded_at_once_in_batches_and_one_by_one(kind):
                 assert "".join(map(decoder.decode, row)) + decoder.decode(final=True) == text
         for row, text in zip(rows, toy.owner.decode(rows), strict=True):
             # The owners replace bytes that are not UTF-8 in three different ways.
-            if "\ufffd" not in text and not shows_unknown(toy, ours, row):
+            if "\ufffd" not in text and not toy.decoded_otherwise & {*row}:
                 assert ours.decode(row) == text, row
 
 
@@ -74,7 +69,7 @@ def test_units_offsets_and_dropout_fit_the_ids(kind):
                 assert len(ids) == len(units) == len(offsets), text
                 assert all(0 <= start <= end <= len(text) for start, end in offsets)
                 assert [start for start, _ in offsets] == sorted(start for start, _ in offsets)
-                # Without a unit for the mark, SentencePiece writes its bytes and decodes them as such.
+                # A model without a unit for the mark writes its bytes, which are decoded as such.
                 if ours.unk_id not in plain + ids and not toy.has_clashes:
                     assert ours.decode(units) == ours.decode(ids), text
                     assert ours.decode(ids) == ours.decode(plain) or "▁" in ours.decode(ids), text

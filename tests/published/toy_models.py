@@ -2,7 +2,9 @@
 
 import base64
 import functools
+from collections.abc import Mapping, Set
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import sentencepiece
@@ -29,7 +31,9 @@ Piece = ModelProto.SentencePiece
 class Toy(NamedTuple):
     path: str
     owner: Owner
-    options: dict = {}
+    options: Mapping = MappingProxyType({})
+    # The owner may drop the unknown token, and may show special tokens that it has normalised.
+    decoded_otherwise: Set = frozenset()
     has_clashes: bool = False  # an added token is a unit too, so a name can stand for two texts
 
     def tokenizer(self, **options):
@@ -209,7 +213,11 @@ def saved(rng, layout):
     allowed = rng.random() < 0.5 and any(token["special"] for token in layout["added_tokens"])
     clashes = any(token["content"] in layout["model"]["vocab"] for token in layout["added_tokens"])
     owner = by_tokenizers("model.json", allowed)
-    return Toy("model.json", owner, {"allow_special": allowed}, clashes)
+    odd = [token for token in layout["added_tokens"] if token["special"]]
+    prepends = "Prepend" in str(layout["normalizer"])
+    names = [t["content"] for t in odd if t["content"] == "<unk>" or (prepends and t["normalized"])]
+    ids = set(map(tokenizers.Tokenizer.from_file("model.json").token_to_id, names))
+    return Toy("model.json", owner, {"allow_special": allowed}, ids, clashes)
 
 
 def byte_level_json(rng):

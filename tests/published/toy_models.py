@@ -216,7 +216,7 @@ def saved(rng, layout):
     odd = [token for token in layout["added_tokens"] if token["special"]]
     prepends = "Prepend" in str(layout["normalizer"])
     names = [t["content"] for t in odd if t["content"] == "<unk>" or (prepends and t["normalized"])]
-    ids = set(map(tokenizers.Tokenizer.from_file("model.json").token_to_id, names))
+    ids = set(map(tokenizers.Tokenizer.from_file("model.json").compile().token_to_id, names))
     return Toy("model.json", owner, {"allow_special": allowed}, ids, clashes)
 
 

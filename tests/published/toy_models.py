@@ -186,6 +186,7 @@ def marked_layout(rng):
 
 def _layout(rng, tokens, merges, model, normalizers, steps, decoders):
     tokens = [*tokens, *some(rng, SPECIALS), *["<unk>"] * ("unk_token" in model)]
+    tokens += [""] * (len(tokens) % 4 == 0)  # as Whisper has
     vocab = {token: number for number, token in enumerate(shuffled(rng, sorted(set(tokens))))}
     ids, added, step = dict(vocab), [], rng.choice([1, 1, 1, 5])
     for text in some(rng, [*SPECIALS, "<unk>", "  ", "   ", "ab", "\n\n", "本", "e\u0301", "!"]):

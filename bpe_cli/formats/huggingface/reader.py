@@ -152,7 +152,7 @@ def _vocab(json: bytes) -> Vocab:
 def _added_tokens(entries: list[Json], vocabulary: Vocab) -> list[AddedToken]:
     """The owner ignores the ids that are written here, and counts on from the size of the vocab."""
     tokens = {token.text: token for token in map(folder.added_token, entries)}
-    following = itertools.count(len(vocabulary))
+    following = itertools.count(len(vocabulary) + vocabulary.has_empty_name)
     return [
         token._replace(id=vocabulary[text] if text in vocabulary else next(following))
         for text, token in tokens.items()

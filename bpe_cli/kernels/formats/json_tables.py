@@ -137,6 +137,7 @@ class Vocab:
     table: WordTable
     memory: Buffer
     batch: pointer[Batch]
+    has_empty_name = declare(cython.bint, visibility="readonly")  # as Whisper's has; it is left out
 
     def __init__(self, json: bytes) -> None:
         """Raises ValueError unless the JSON is an object in which no name or id comes twice."""
@@ -154,6 +155,7 @@ class Vocab:
                 cursor.takes(ord(":"))
                 ids[batch.count] = cursor.id()
                 batch.count += is_named
+                self.has_empty_name |= not is_named
                 goes_on = cursor.takes(ord(","))
             count = self.table.count + batch.count
             self.table.add_all(batch)

@@ -43,6 +43,10 @@ def sockeye(path, lines):
 
 
 def opennmt(path, lines):
+    import torch
+
+    # PyTorch has removed this, and eole uses it on one function that its vocabulary never calls.
+    torch.jit.script = lambda function: function
     from eole.constants import DefaultTokens as names
     from eole.inputters.inputter import build_vocab
 

@@ -151,8 +151,9 @@ def test_transformers(bpe, scheme):
     assert theirs(LINES)["input_ids"] == [line + ending for line in ids]
     assert theirs(text_target=LINES[0])["input_ids"] == ids[0] + ending
     assert len(theirs) == len(json.loads(read("folder/tokenizer.json"))["model"]["vocab"])
-    padding, _, _, end = our_controls("folder/tokenizer.json")
-    unknown = numbering_in("folder/tokenizer.json", "c").ids[UNKNOWN]
+    padding, unknown, _, end = our_controls("folder/tokenizer.json")
+    if scheme == "gpt2":  # no text is unknown, so only the folder names such a token
+        unknown = numbering_in("folder/tokenizer.json", "c").ids[UNKNOWN]
     assert (theirs.pad_token_id, theirs.unk_token_id, theirs.eos_token_id) == (
         padding,
         unknown,

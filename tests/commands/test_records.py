@@ -13,7 +13,7 @@ from unittest import mock
 import pyarrow
 import pyarrow.parquet
 import pytest
-from documents import documents_in, ids_in, json_lines, learn_model, some_documents
+from documents import documents_in, ids_in, json_lines, learn_model, packed, some_documents
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import Runner, examples, runners
@@ -224,6 +224,22 @@ def test_a_whole_input_can_be_longer_than_any_line(bpe):
     script += "bpe count -c model --whole --per-record --num-workers 2 -o out"
     assert peak_kilobytes(script) < 150_000
     assert int(read("out")) == 30_000_000 * len(encode(" the train"))
+
+
+@pytest.mark.memory
+def test_a_document_of_100_mb(bpe):
+    encode, end = learn_model(bpe, "gpt2")
+    part = ' the "train" fährt\n\tnach Москва'
+    times = 10**8 // len(part.encode()) + 1
+    write("in", json_lines(["a", part * times, "b"]))
+    options = ["-c", "model", *FIELD]
+    bpe("apply", *options, "--to", "bin", "-i", "in", "-o", "out")
+    first, last = packed([encode("a"), [end]], "H"), packed([[end], encode("b"), [end]], "H")
+    is_same = Path("out").read_bytes() == first + packed([encode(part)], "H") * times + last
+    assert is_same  # pytest would take long to show the difference
+    bpe("decode", *options, "--from", "bin", "-i", "out", "-o", "back")
+    is_same = documents_in(read("back")) == ["a", part * times, "b"]
+    assert is_same
 
 
 @pytest.mark.posix("resource limits")

@@ -7,10 +7,13 @@ GROUPS = {
     "What a record is (a line, by default)": "columns field whole dict-input",
     "Ids": "ids toolkit bos eos allow-special keep-ids alphabet-from",
     "Sampling, for training data": "dropout seed",
-    "Several languages": "parity temperature transliterate",
+    "Several languages": "parity temperature",
     "Vocabulary filter (not byte-level)": "vocabulary vocabulary-threshold",
-    "For chars and paper": "separator glossaries glossary-file tabs-in-words total-symbols",
-    "For raw, and for gpt2, cl100k and o200k": "split-digits max-length normalize pattern special",
+    "Protected text (chars and paper; terms also when learning raw)": "glossaries glossary-file",
+    "For chars and paper": "separator tabs-in-words total-symbols transliterate",
+    "For raw": "normalize",
+    "For byte-level schemes, and when learning raw": "split-digits max-length",
+    "For byte-level schemes (gpt2, cl100k and o200k)": "pattern special",
     "Running": "num-workers verbose help",
 }
 HEADING_OF = {f"--{name}": heading for heading, names in GROUPS.items() for name in names.split()}

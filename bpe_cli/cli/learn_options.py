@@ -55,7 +55,7 @@ learn_options = options.stacked(
     click.option(
         "--normalize",
         type=click.Choice(["nfc", "nfkc"]),
-        help="In the raw scheme, normalise all text, now and whenever the codes are used.",
+        help="Normalise all text, now and whenever the codes are used.",
     ),
     click.option(
         "--continue-from",

@@ -279,7 +279,8 @@ def _refuse_other_pattern(lines: bytes) -> None:
         rf"(?<={letter}) (?:{digit}|{sign}|{blank})",
         rf"(?<={digit}) (?:{letter}|{sign}|{blank})",
         rf"(?<={sign}) (?:{digit}|{blank})",
-        rf"(?<={sign})(?<!^') {letter}|(?<=^') (?![stmdrvl]$|[rv]e$|ll$){letter}",
+        # Whisper splits as GPT-2 does, but was trained with contractions in capitals too.
+        rf"(?<={sign})(?<!^') {letter}|(?<=^') (?!(?i:[stmdrvl]|[rv]e|ll)$){letter}",
         rf"(?<={blank})(?<!^Ġ) [!-~]",
     ]
     text = lines.decode()

@@ -43,6 +43,11 @@ def test_merges_that_gpt2s_pattern_cannot_have_made_are_refused(bpe, merge):
     assert f"never have produced the merge {merge!r}" in bpe("apply", *options, status=1).err
 
 
+def test_contractions_in_capitals_are_accepted_as_in_whisper(bpe):
+    options = ["-c", write("c", f"{HEADER}Ġ t\n' S\nR E\n' RE\n"), "--scheme", "gpt2"]
+    assert bpe("apply", *options, stdin="I'S t").out == "I ' S Ġt"
+
+
 def test_whatever_gpt2s_pattern_makes_is_accepted(bpe):
     pieces = ["a", "1", ".", "'", "'s", "'re", "'ll", " ", "  ", "\t", "é", "—", "\xa0"]
     text = "\n".join(map("".join, itertools.product(pieces, repeat=3)))

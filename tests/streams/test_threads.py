@@ -50,7 +50,7 @@ def test_a_cache_is_renewed_while_others_read_it(monkeypatch):
 
 
 def test_new_characters_are_classified_by_several_threads():
-    bpe = BPE(write("c", HEADER + "Ġ t\n"))
+    bpe = BPE(write("c", "#version: 0.2 gpt2\nĠ t\n"))
     lines = [f"a{chr(code)} {chr(code)}1" for code in range(0x2000, 0x3400)]
     results = at_once(lambda _: [*map(bpe.segment, lines)])
     assert results == [[*map(BPE("c").segment, lines)]] * THREADS

@@ -47,7 +47,7 @@ def command(
     num_workers: int,
     **settings: Any,
 ) -> None:
-    """Count the tokens of each input, and the lengths of its records.
+    """Count tokens, and measure the length of records.
 
     \b
     Example:

@@ -33,6 +33,43 @@ def gigabpe(text, vocabulary_size, threads, output):
     )
 
 
+def documents(path):
+    import json
+
+    with open(path, "rb") as file:
+        for line in file:
+            yield json.loads(line)["text"]
+
+
+def write_ranks(ranks, output):
+    from base64 import b64encode
+
+    with open(output, "wb") as file:
+        file.writelines(b"%s %d\n" % (b64encode(token), rank) for token, rank in ranks)
+
+
+def rustbpe(path, size, pattern, output):
+    from rustbpe import Tokenizer
+
+    tokenizer = Tokenizer()
+    tokenizer.train_from_iterator(documents(path), int(size), pattern=pattern)
+    write_ranks(tokenizer.get_mergeable_ranks(), output)
+
+
+def bpeasy(path, size, pattern, output):
+    from bpeasy import train_bpe
+
+    write_ranks(train_bpe(documents(path), pattern, 128, int(size)).items(), output)
+
+
+def gigatoken_learn(path, size, output):
+    """Its trainer has only GPT-2's pattern."""
+    from gigatoken import JsonlFileSource, train_bpe
+
+    tokens, _ = train_bpe(JsonlFileSource([path], field="text"), int(size), [])
+    write_ranks(((token, rank) for rank, token in tokens.items()), output)
+
+
 def tokenizers(text, model, output):
     import numpy
     from tokenizers import Tokenizer

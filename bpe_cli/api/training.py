@@ -45,9 +45,7 @@ def learn(
     num_workers = options.pop("num_workers")
     sources = _sources(paths)
     if texts is not None:
-        if sources or any(
-            options.get(name) for name in ("field", "whole", "columns", "dict_input")
-        ):
+        if sources or any(map(options.get, ["field", "whole", "columns", "dict_input", "parity"])):
             raise TypeError("texts go with no other input, and with no option that finds records")
         sources, options["field"] = [cast(Source, _JsonLines(texts))], "text"
     are_counts = [isinstance(source, Mapping) for source in sources]

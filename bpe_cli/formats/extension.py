@@ -7,12 +7,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bpe_cli.formats.merges import Merge
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import Origin
 from bpe_cli.streams.fileset import FileSet
 lazy from bpe_cli.formats.huggingface.extension import extended_tokenizer, other_files
-lazy from bpe_cli.formats.huggingface.folder import TOKENIZER
 lazy from bpe_cli.formats.huggingface.reader import read_tokenizer
 lazy from bpe_cli.formats.huggingface.writer import huggingface_tokenizer
 lazy from bpe_cli.formats.sentencepiece import read_sentencepiece
@@ -23,7 +21,7 @@ class Additions(NamedTuple):
     """The units take the ids after the model's highest, and the special tokens follow them."""
 
     units: Sequence[str]
-    merges: Sequence[Merge]
+    merges: Sequence[Sequence[str]]  # each a left and a right part
     specials: Sequence[str] = ()
     pattern: str | None = None  # it replaces the model's own
 
@@ -46,10 +44,6 @@ def extended(model: Model, additions: Additions) -> Origin:
     if model.origin.format == "sentencepiece":
         return Origin("sentencepiece", extended_sentencepiece(model.origin.content, additions))
     return extended_tokenizer(model, additions)
-
-
-def folder_contents(origin: Origin) -> dict[str, bytes]:
-    return {**origin.files, TOKENIZER: origin.content}
 
 
 def model_in(origin: Origin) -> Model:

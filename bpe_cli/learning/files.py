@@ -12,7 +12,7 @@ from bpe_cli.model.parts import Origin
 from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Source
-lazy from bpe_cli.formats.extension import folder_contents
+lazy from bpe_cli.formats.huggingface.extension import write_tokenizer_folder
 lazy from bpe_cli.formats.vocabulary import write_vocabulary
 
 
@@ -44,5 +44,5 @@ def learn_to_files(
         for vocabulary, output in zip(vocabularies, outputs[len(paths) :], strict=True):
             write_vocabulary(vocabulary, output.write, job.workers)
         if codes_path is not None and isinstance(learned, Origin) and is_folder:
-            files.write_folder(codes_path, folder_contents(learned))
+            write_tokenizer_folder(learned, codes_path, files)
     return learned

@@ -13,8 +13,8 @@ from bpe_cli.model.parts import END_OF_WORD
 
 MARK = END_OF_WORD.encode()
 LONGEST_UNIT = 1999  # SentencePiece refuses a piece of 8,000 bytes
-# A merges.txt cannot hold the first two, and a SentencePiece model the last.
-UNWRITABLE = re.compile(b"[ \n\0]")
+# A SentencePiece model cannot hold a NUL, nor a merges.txt the others.
+UNWRITABLE = re.compile(b"[ \n\0]|^#version.")
 
 Pair = tuple[bytes, bytes]
 
@@ -31,11 +31,12 @@ class Limits:
         model = recipe.start
         self._max_length = recipe.options.max_length or LONGEST_UNIT
         self._ends_words = model.alphabet.ends_words
+        self._is_published = model.origin is not None
         self._taken: set[bytes] = set()
         self._lacking: set[bytes] = set()
         # For each pair, the parts of the unreachable units that hold it, or once did.
         self._holders: defaultdict[Pair, list[list[bytes]]] = defaultdict(list)
-        if model.origin is None:
+        if not self._is_published:
             return
         self._max_length = min(self._max_length, LONGEST_UNIT)
         self._taken = {name.encode() for name in (*_names_never_merged(model), *recipe.specials)}
@@ -50,6 +51,8 @@ class Limits:
         text = name.removesuffix(MARK) if self._ends_words else name
         if len(text) > self._max_length and len(text.decode()) > self._max_length:
             return False
+        if not self._is_published:
+            return True
         if name in self._taken or left in self._lacking or right in self._lacking:
             return False
         if UNWRITABLE.search(name) or (

@@ -99,12 +99,9 @@ class MergeSequence:
         """Do as `model` does, but for a published model return its files."""
         if self._known.origin is None:
             return self.model(count)
-        units, merges = [], []
-        for entry in self.entries[:count]:
-            _, *parts = entry.decode().split(" ")
-            units.append("".join(parts))
-            if len(parts) == 2:
-                merges.append((parts[0], parts[1]))
+        entries = [entry.decode().split(" ")[1:] for entry in self.entries[:count]]
+        units = list(map("".join, entries))
+        merges = [parts for parts in entries if len(parts) == 2]
         recipe = self._recipe
         pattern = recipe.options.pattern if recipe.options.scheme is None else None
         return extended(self._known, Additions(units, merges, recipe.specials, pattern))

@@ -123,10 +123,12 @@ def savings(folder, models, languages):
             shell(f"bpe learn -s {NEW_MERGES} {shlex.join(map(str, paths))}")
             test = lines_of(folder / f"test.{language}")
             before, after = tokens(model, test), tokens(result, test)
-            new_ids = Tokenizer(result).vocab_size - Tokenizer(model).vocab_size
+            new_ids = len(Tokenizer(result)) - len(Tokenizer(model))
             change = tokens(result, english) / tokens(model, english) - 1
             counts = [f"{count:,}" for count in (new_ids, before, after)]
-            print_row([model.name, language, *counts, f"{1 - after / before:.1%}", f"{change:+.2%}"])
+            print_row(
+                [model.name, language, *counts, f"{1 - after / before:.1%}", f"{change:+.2%}"]
+            )
 
 
 if __name__ == "__main__":

@@ -99,6 +99,14 @@ def test_it_continues_ordinary_codes(bpe):
 
 
 @pytest.mark.parametrize("scheme", ["chars", "raw"])
+def test_with_two_languages_continuing_equals_learning_at_once(bpe, scheme):
+    """With more, the window can leave one out, and it is empty at the start of each run."""
+    learn = ["learn", "-i", *SAMPLES[1:], "--parity", *SAMPLES[1:], "--scheme", scheme]
+    bpe(*learn, "-s", 200, "-o", "start")
+    assert bpe(*learn, "-s", 200, "--continue-from", "start").out == bpe(*learn, "-s", 400).out
+
+
+@pytest.mark.parametrize("scheme", ["chars", "raw"])
 def test_it_works_jointly_from_counts_and_to_a_size(bpe, scheme):
     options = ["--scheme", scheme, "--vocab-size", 400, "--parity", *SAMPLES]
     codes = bpe("learn", *options, "-i", *SAMPLES).out

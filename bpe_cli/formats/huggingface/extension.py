@@ -2,19 +2,20 @@
 
 import itertools
 import os
+import re
 from collections.abc import Mapping
 
 import msgspec
 
 from bpe_cli.formats.extension import Additions
 from bpe_cli.formats.huggingface import folder
-from bpe_cli.formats.huggingface.reader import parse_json
+from bpe_cli.formats.huggingface.reader import parse_settings, read_vocab
 from bpe_cli.formats.huggingface.settings import Json, settings_of
-from bpe_cli.formats.huggingface.writer import huggingface_tokenizer, transformers_folder
 from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import Origin
 from bpe_cli.streams.fileset import FileSet
+lazy from bpe_cli.formats.huggingface.writer import tokenizer_document, transformers_folder
 
 MODEL_CONFIGURATION = "config.json"  # GPT-2's and RoBERTa's tokenizer class is named only there
 
@@ -24,20 +25,36 @@ def other_files(path: str | os.PathLike[str], files: FileSet) -> dict[str, bytes
     return folder.read_files(os.fspath(path), names, files)
 
 
+def write_tokenizer_folder(origin: Origin, path: str, files: FileSet) -> None:
+    """A config.json that is there already describes the weights beside it, and so it stays."""
+    contents = {**origin.files, folder.TOKENIZER: origin.content}
+    if os.path.exists(os.path.join(path, MODEL_CONFIGURATION)):
+        contents.pop(MODEL_CONFIGURATION, None)
+    files.write_folder(path, contents)
+
+
 def extended_tokenizer(model: Model, additions: Additions) -> Origin:
+    """The old vocab and merges are copied as JSON, since parsing them would be slow."""
     origin = model.origin
     assert origin is not None
     is_own = origin.format == "huggingface"
-    document = parse_json(origin.content if is_own else huggingface_tokenizer(model))
-    vocabulary, merges = document["model"]["vocab"], document["model"].get("merges") or []
+    document = parse_settings(origin.content) if is_own else tokenizer_document(model, {})
+    bpe = document["model"]
+    vocabulary, merges = (msgspec.json.encode(bpe.get(table)) for table in ("vocab", "merges"))
 
     # Hugging Face would renumber an added token that is not in `vocab`, to follow the new units.
-    for token in model.added_tokens:
-        vocabulary.setdefault(token.text, token.id)
+    old = read_vocab(vocabulary) if model.added_tokens else ()
+    new = {token.text: token.id for token in model.added_tokens if token.text not in old}
     ids = itertools.count(model.units.id_limit())
-    vocabulary.update(zip(additions.units, ids, strict=False))
+    new.update(zip(additions.units, ids, strict=False))
     specials = [AddedToken(text, next(ids), special=True) for text in additions.specials]
-    vocabulary.update((token.text, token.id) for token in specials)
+    new.update((token.text, token.id) for token in specials)
+    vocabulary = _appended(vocabulary, new)
+    are_strings = re.match(rb'\[\s*"', merges)
+    merges = _appended(
+        merges, [*map(" ".join, additions.merges)] if are_strings else additions.merges
+    )
+    bpe |= {"vocab": msgspec.Raw(vocabulary), "merges": msgspec.Raw(merges)}
 
     entries = document.get("added_tokens") or []
     listed = {entry["content"] for entry in entries}
@@ -45,14 +62,18 @@ def extended_tokenizer(model: Model, additions: Additions) -> Origin:
     beside = [token for token in model.added_tokens if token.text not in listed]
     added = specials if origin.is_folder else beside + specials
     document["added_tokens"] = entries + list(map(folder.token_entry, added))
-
-    are_strings = bool(merges) and isinstance(merges[0], str)
-    new_merges = map(" ".join, additions.merges) if are_strings else additions.merges
-    document["model"]["merges"] = [*merges, *new_merges]
     if additions.pattern is not None:
         document["pre_tokenizer"] = _pre_tokenizer(model, additions.pattern, document)
     files = _updated(origin.files, model, additions, vocabulary) if origin.is_folder else {}
     return Origin("huggingface", msgspec.json.encode(document) + b"\n", files, origin.is_folder)
+
+
+def _appended(table: bytes, more: object) -> bytes:
+    """Add members to a JSON object, or items to an array."""
+    added = msgspec.json.encode(more)
+    if re.fullmatch(rb"null|.\s*.", table):
+        return added
+    return b"%s,%s" % (table[:-1].rstrip(), added[1:]) if more else table
 
 
 def _pre_tokenizer(model: Model, pattern: str, document: Json) -> Json:
@@ -64,11 +85,11 @@ def _pre_tokenizer(model: Model, pattern: str, document: Json) -> Json:
 
 
 def _updated(
-    old: Mapping[str, bytes], model: Model, additions: Additions, vocabulary: Json
+    old: Mapping[str, bytes], model: Model, additions: Additions, vocabulary: bytes
 ) -> dict[str, bytes]:
     files = dict(old)
     if folder.VOCABULARY in files:
-        files[folder.VOCABULARY] = msgspec.json.encode(vocabulary)
+        files[folder.VOCABULARY] = vocabulary
     if folder.MERGES in files:
         lines = "".join(f"{left} {right}\n" for left, right in additions.merges)
         files[folder.MERGES] = files[folder.MERGES].rstrip(b"\r\n") + b"\n" + lines.encode()

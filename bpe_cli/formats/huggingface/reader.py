@@ -52,7 +52,7 @@ def parse_json(content: bytes | str, parse: Callable[[Any], Any] = msgspec.json.
         raise TextError(f"this is not valid JSON: {found[1]}", offset) from None
 
 
-def _parse_settings(content: bytes) -> Json:
+def parse_settings(content: bytes) -> Json:
     """Leave the model's vocab and merges as JSON, which a kernel reads many times as fast."""
     decode, members = msgspec.json.decode, msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
     try:
@@ -67,7 +67,7 @@ def _parse_settings(content: bytes) -> Json:
 
 def read_tokenizer(content: bytes, files: Mapping[str, bytes]) -> Model:
     """`files` are the others of its folder, which say what its tokens are for."""
-    document = parse_json(content, _parse_settings)
+    document = parse_json(content, parse_settings)
     if not isinstance(document.get("model"), dict):
         raise BpeError(
             "this JSON has no model, as a tokenizer.json has; a vocab.json is for --ids, with the "
@@ -95,7 +95,7 @@ def model_in(document: Json, files: Mapping[str, bytes]) -> Model:
 
 def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) -> Model:
     model, bpe = settings.model, document["model"]
-    vocabulary = _vocab(msgspec.json.encode(bpe["vocab"]))
+    vocabulary = read_vocab(msgspec.json.encode(bpe["vocab"]))
     added = _added_tokens(document.get("added_tokens") or [], vocabulary)
     if files:
         ids = ChainMap({token.text: token.id for token in added}, cast(Any, vocabulary))
@@ -142,7 +142,7 @@ def _with_units(settings: Settings, document: Json, files: Mapping[str, bytes]) 
     return _with_bytes(model, bpe) if model.alphabet.bytewise else _with_words(model)
 
 
-def _vocab(json: bytes) -> Vocab:
+def read_vocab(json: bytes) -> Vocab:
     try:
         return Vocab(json)
     except ValueError:  # this names the fault, or keeps the last of two equal names

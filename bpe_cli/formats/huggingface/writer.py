@@ -42,7 +42,7 @@ def huggingface_tokenizer(
 ) -> bytes:
     """Codes without ids get some for the characters of the merges and of the `alphabet`."""
     model, files = _numbered(model, alphabet, kept, [])
-    return _json(_document(model, files))
+    return _json(tokenizer_document(model, files))
 
 
 def transformers_folder(
@@ -53,7 +53,7 @@ def transformers_folder(
     controls = kept.numbering.controls if kept else model.controls
     needed = [END] if controls.end is not None else [UNKNOWN, END, PADDING]
     model, files = _numbered(model, alphabet, kept, needed)
-    document = _document(model, files)
+    document = tokenizer_document(model, files)
     tokens = {number: token for token, number in document["model"]["vocab"].items()}
     tokens |= {token.id: token.text for token in model.added_tokens}
     roles = numbering_of(model).roles()
@@ -116,7 +116,7 @@ def _numbered(
         files = dict(model.origin.files)
         if model.origin.format == "huggingface":
             files[folder.TOKENIZER] = model.origin.content
-        if set(controls) - numbering_of(model).roles().keys():
+        if controls and set(controls) - numbering_of(model).roles().keys():
             raise BpeError(f"{model.ids_from} names no end token, which transformers needs")
         return model, files
     old = kept.numbering if kept else None
@@ -138,7 +138,7 @@ def _numbered(
     return with_ids(model, numbering, added), kept.files if kept else {}
 
 
-def _document(model: Model, files: Mapping[str, bytes]) -> Json:
+def tokenizer_document(model: Model, files: Mapping[str, bytes]) -> Json:
     original: Json = parse_json(files.get(folder.TOKENIZER, b"{}"))
     if model.origin is not None and original:  # only its units and merges can have changed
         document, merges = original, model.units.merge_pairs()
@@ -194,15 +194,16 @@ def _tokens(model: Model) -> list[str]:
     """Spell each id. Added tokens are listed too, or Hugging Face would renumber them."""
     rows = [row for row in model.units.rows() if row[1] >= 0]
     tokens: dict[int, str] = {}
+    foreign, control = Kind.foreign, Kind.control
     for name, number, kind in rows:
-        if kind == Kind.foreign and _would_be_written(name, model):
+        if kind == foreign and _would_be_written(name, model):
             tokens[number] = placeholder(name)
-        elif kind != Kind.control:
+        elif kind != control:
             tokens.setdefault(number, name)
     taken = set(tokens.values())
     is_added = {token.text for token in model.added_tokens}
     for name, number, kind in rows:
-        if kind == Kind.control and number not in tokens:
+        if kind == control and number not in tokens:
             while name in taken and name not in is_added:  # the merges make it out of text
                 name = f"<{name}>"
             tokens[number] = name

@@ -9,7 +9,7 @@ from bpe_cli.kernels.learn.unreachable import unreachable_units
 from bpe_cli.kernels.units.table import Kind
 from bpe_cli.learning.recipe import Recipe
 from bpe_cli.model.model import Model
-from bpe_cli.model.parts import END_OF_WORD
+from bpe_cli.model.parts import END_OF_WORD, spelled_in_bytes
 
 MARK = END_OF_WORD.encode()
 LONGEST_UNIT = 1999  # SentencePiece refuses a piece of 8,000 bytes
@@ -39,7 +39,10 @@ class Limits:
         if not self._is_published:
             return
         self._max_length = min(self._max_length, LONGEST_UNIT)
-        self._taken = {name.encode() for name in (*_names_never_merged(model), *recipe.specials)}
+        taken = [*_names_never_merged(model), *recipe.specials]
+        if model.alphabet.bytewise:  # to tokenizers 1.0, `日` and `æĹ¥` are one token
+            taken += spelled_in_bytes(taken)
+        self._taken = set(map(str.encode, taken))
         self._lacking = {name.encode() for name in _never_parts(model)}
         for parts in unreachable_units(table):
             self._taken.add(b"".join(parts))
@@ -82,9 +85,12 @@ def _names_never_merged(model: Model) -> list[str]:
 
 
 def _never_parts(model: Model) -> list[str]:
-    """List the first symbols that have no id, and will get none."""
+    """List the first symbols that will get no id, and the tokens that stand in for such ones."""
+    units = model.units
     names = model.fixed_units if model.alphabet.bytewise else _names_never_merged(model)
-    return [name for name in names if len(name) == 1 and model.units.id_of(name) is None]
+    lacking = [name for name in names if len(name) == 1 and units.id_of(name) is None]
+    unknown = [name for name, own, _ in units.rows(Kind.control) if own == model.controls.unknown]
+    return lacking + unknown + [name for name, _, _ in units.rows(Kind.byte)]
 
 
 def _merged(parts: list[bytes], left: bytes, right: bytes) -> list[bytes]:

@@ -91,6 +91,11 @@ def _continued_model(options: LearnOptions, files: FileSet, reporter: Reporter) 
     origin = model.origin
     if origin.is_folder and isinstance(source, str | os.PathLike):
         model = with_whole_folder(model, source, files)
+    elif origin.files:
+        reporter.warn(
+            f"the result lacks the settings in the files beside {model.ids_from}, such as which "
+            "token ends a text; continue from the folder to keep them"
+        )
     if options.pattern is not None and options.scheme is None:
         return _with_pattern(model, options.pattern)
     if model.alphabet.marking is Marking.SPACES and origin.format == "huggingface":

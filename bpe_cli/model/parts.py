@@ -115,6 +115,12 @@ def byte_spelling() -> dict[int, str]:
     return spelling | {byte: chr(0x100 + position) for position, byte in enumerate(invisible)}
 
 
+def spelled_in_bytes(texts: list[str]) -> list[str]:
+    """Name the unit that each text would be in a byte-level model."""
+    spelling = byte_spelling()
+    return [text.encode().decode("latin-1").translate(spelling) for text in texts]
+
+
 def glued_bytes(names: Iterable[str], has_mark: bool) -> bytes:
     """Work out a Splitter's `glued` from the units that have a mark after their start."""
     if not has_mark:  # as a unit of its own; then a run of unknown characters can cross a space

@@ -9,20 +9,22 @@ LEARNERS_PYTHON names the Python that has the `bench-learners` group.
 """
 
 import contextlib
+import itertools
 import os
 import shlex
-import shutil
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 from run import HEADER, print_row, report, use_this_python
-from suites import LEARNER, Comparison, faster, shell, within
+from suites import LEARNER, Comparison, faster, within
 from timing import Program, run_in_turns
 from token_files import write_documents
 
+import bpe_cli
 from bpe_cli import Tokenizer
+from bpe_cli.model import patterns
 from bpe_cli.model.schemes import SCHEMES
 
 SIZE = 65_536
@@ -111,24 +113,20 @@ def extending(text, models, runs):
 @click.argument("folder", type=existing)
 @click.argument("models", nargs=-1, required=True, type=existing)
 @click.option("--language", "languages", multiple=True, default=["fi", "ta"], show_default=True)
-def savings(folder, models, languages):
+@click.option("--replace-pattern", is_flag=True, help="Give each model o200k's.")
+def savings(folder, models, languages, replace_pattern):
     """Extend each of the MODELS with FOLDER's train.*, and count the tokens of its test.*."""
     start_table(["model", "language", "new ids", "tokens before", "after", "saved", "in English"])
     english = lines_of(folder / "test.en")
-    for model in models:
-        for language in languages:
-            result = "folder" if model.is_dir() else "file"
-            shutil.rmtree("folder", ignore_errors=True)
-            paths = ["--continue-from", model, "-i", folder / f"train.{language}", "-o", result]
-            shell(f"bpe learn -s {NEW_MERGES} {shlex.join(map(str, paths))}")
-            test = lines_of(folder / f"test.{language}")
-            before, after = tokens(model, test), tokens(result, test)
-            new_ids = len(Tokenizer(result)) - len(Tokenizer(model))
-            change = tokens(result, english) / tokens(model, english) - 1
-            counts = [f"{count:,}" for count in (new_ids, before, after)]
-            print_row(
-                [model.name, language, *counts, f"{1 - after / before:.1%}", f"{change:+.2%}"]
-            )
+    for number, (model, language) in enumerate(itertools.product(models, languages)):
+        new = f"model{number}"
+        options = {"symbols": NEW_MERGES, "pattern": patterns.O200K if replace_pattern else None}
+        bpe_cli.learn(folder / f"train.{language}", new, continue_from=model, **options)
+        test = lines_of(folder / f"test.{language}")
+        before, after = tokens(model, test), tokens(new, test)
+        counts = [f"{n:,}" for n in (len(Tokenizer(new)) - len(Tokenizer(model)), before, after)]
+        change = tokens(new, english) / tokens(model, english) - 1
+        print_row([model.name, language, *counts, f"{1 - after / before:.1%}", f"{change:+.2%}"])
 
 
 if __name__ == "__main__":

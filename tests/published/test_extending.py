@@ -11,10 +11,10 @@ import tokenizers
 from extensions import check_extension, json_in, merges_of, proto_in
 from normalizing import seeded
 from owners import by_sentencepiece, by_tiktoken, by_tokenizers, train_sentencepiece, write_json
-from support import DATA, read, sample, write
+from support import DATA, ROUNDS, read, sample, write
 from toy_models import KINDS, SPELLING, byte_level, texts
 
-from bpe_cli import Tokenizer, learn
+from bpe_cli import BpeError, Tokenizer, learn
 from bpe_cli.model import patterns
 
 pytestmark = pytest.mark.filterwarnings("ignore::bpe_cli.BpeWarning")
@@ -31,10 +31,14 @@ def test_random_models_keep_their_ids_and_gain_reachable_units(kind):
         toy, documents = kind(rng), texts(rng, 120)
         options = dict(toy.options)
         allowed = options.pop("allow_special", False)
-        learn(texts=documents[:90], output="new", continue_from=toy.path, symbols=80, **options)
+        try:
+            learn(texts=documents[:90], output="new", continue_from=toy.path, symbols=80, **options)
+        except BpeError as error:
+            assert "plain text would then get its id" in str(error)
+            continue
         ours = Tokenizer("new", allow_special=allowed)
         gained += len(check_extension(toy.path, toy.owner, "new", ours, documents, allowed))
-    assert gained
+    assert gained >= 80 * int(5 * ROUNDS)
 
 
 @pytest.fixture
@@ -108,6 +112,7 @@ def test_a_folder_needs_another_for_the_result(bpe, folder):
     extend = ["learn", "--continue-from", folder, "-s", 5, "-i", RUSSIAN]
     before = read("old/tokenizer.json")
     assert "name it with -o" in bpe(*extend, status=2).err
+    assert "continue from the folder" in bpe(*extend[:2], "old/tokenizer.json", *extend[3:]).err
     assert "also an input" in bpe(*extend, "-o", folder, status=2).err
     assert read("old/tokenizer.json") == before
 
@@ -180,6 +185,15 @@ def test_added_tokens_and_user_defined_symbols_spend_no_merges(bpe, folder):
         bpe("learn", "--continue-from", old, "-o", "new", stdin="xzqzqx\n" * 9)
         gained = Tokenizer("new").vocabulary.keys() - Tokenizer(old).vocabulary.keys()
         assert gained <= {"▁x"}
+
+
+def test_a_special_token_that_plain_text_would_become_is_refused(bpe):
+    """A rank file takes any piece whole that is a token."""
+    learn(RUSSIAN, "old", scheme="o200k", symbols=20)
+    bpe("export", "--to", "tiktoken", "-c", "old", "-o", "ranks")
+    extend = ["learn", "--continue-from", "ranks", "--scheme", "o200k", "--special"]
+    assert "plain text would then" in bpe(*extend, "stop", stdin="a", status=1).err
+    assert "<|stop|>" in bpe(*extend, "<|stop|>", stdin="a").out
 
 
 @pytest.mark.parametrize(

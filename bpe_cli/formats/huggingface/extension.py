@@ -3,17 +3,20 @@
 import itertools
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
+from bpe_cli.errors import BpeError, quoted
 from bpe_cli.formats.extension import Additions
 from bpe_cli.formats.huggingface import folder
 from bpe_cli.formats.huggingface.reader import parse_settings, read_vocab
 from bpe_cli.formats.huggingface.settings import Json, settings_of
 from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.model import Model
-from bpe_cli.model.parts import Origin
+from bpe_cli.model.normalizers import UnicodeForm
+from bpe_cli.model.parts import Origin, spelled_in_bytes
+from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.streams.fileset import FileSet
 lazy from bpe_cli.formats.huggingface.writer import tokenizer_document, transformers_folder
 
@@ -44,11 +47,13 @@ def extended_tokenizer(model: Model, additions: Additions) -> Origin:
 
     # Hugging Face would renumber an added token that is not in `vocab`, to follow the new units.
     old = read_vocab(vocabulary) if model.added_tokens else ()
-    new = {token.text: token.id for token in model.added_tokens if token.text not in old}
+    moved = [token for token in model.added_tokens if token.text not in old]
+    new = {token.text: token.id for token in moved}
     ids = itertools.count(model.units.id_limit())
     new.update(zip(additions.units, ids, strict=False))
     specials = [AddedToken(text, next(ids), special=True) for text in additions.specials]
     new.update((token.text, token.id) for token in specials)
+    _refuse_as_text([*moved, *specials], model)
     vocabulary = _appended(vocabulary, new)
     are_strings = re.match(rb'\[\s*"', merges)
     merges = _appended(
@@ -66,6 +71,30 @@ def extended_tokenizer(model: Model, additions: Additions) -> Origin:
         document["pre_tokenizer"] = _pre_tokenizer(model, additions.pattern, document)
     files = _updated(origin.files, model, additions, vocabulary) if origin.is_folder else {}
     return Origin("huggingface", msgspec.json.encode(document) + b"\n", files, origin.is_folder)
+
+
+def _refuse_as_text(tokens: Sequence[AddedToken], model: Model) -> None:
+    """Some added tokens are plain text at times, which must not then find them in `vocab`."""
+    has_form = any(isinstance(step, UnicodeForm) for step in model.normalizer)
+    texts = [
+        token.text
+        for token in tokens
+        if token.special or token.single_word or (has_form and not token.normalized)
+    ]
+    if model.alphabet.bytewise:
+        names = zip(texts, spelled_in_bytes(texts), strict=True)
+        found = [text for text, name in names if model.units.index(name)]
+    else:
+        found = [text for text in texts if len(text) == 1]
+    if texts and model.merging.whole_pieces:
+        splitter = model.splitter._replace(steps=())
+        pieces = Segmentation.into_pieces(Model("", splitter, model.alphabet)).segmenter()
+        found += [text for text in texts if len(pieces.segment_text(text, None).split()) < 2]
+    if found:
+        raise BpeError(
+            f"a tokenizer.json cannot hold the added token {quoted(found[0])} beside new units, "
+            "since plain text would then get its id"
+        )
 
 
 def _appended(table: bytes, more: object) -> bytes:

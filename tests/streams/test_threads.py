@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from strategies import Runner
-from support import HEADER, write
+from support import write
 
 from bpe_cli import BPE, Tokenizer
 from bpe_cli.jobs import counts, rewrites

@@ -10,12 +10,12 @@ from typing import Any
 
 from bpe_cli.errors import BpeError, quoted
 from bpe_cli.formats import sentencepiece_schema as schema
-from bpe_cli.formats.dictionaries.numbering import Numbering, numbering_for_export, placeholder
+from bpe_cli.formats.dictionaries.numbering import Numbering, numbering_of, placeholder
 from bpe_cli.formats.merges import derive_merges, merges_that_fire, refuse_idle_merges
 from bpe_cli.kernels.units.table import Kind, UnitTable
 from bpe_cli.model.added_tokens import AddedToken
 from bpe_cli.model.model import Model
-from bpe_cli.model.normalizers import SentencePieceRules
+from bpe_cli.model.normalizers import SentencePieceRules, Spaces, UnicodeForm
 from bpe_cli.model.parts import (
     END,
     PADDING,
@@ -34,6 +34,7 @@ from bpe_cli.model.parts import (
     glued_bytes,
 )
 from bpe_cli.reporter import Reporter
+lazy from bpe_cli.formats.charsmap import charsmap_for
 
 SETTINGS = {PADDING: "pad", UNKNOWN: "unk", START: "bos", END: "eos"}
 KINDS = {
@@ -44,6 +45,7 @@ KINDS = {
     schema.UNUSED: Kind.unused,
     schema.BYTE: Kind.byte,
 }
+RAW_STEPS = (Spaces(collapse=True), Spaces("first", marks=True))  # of our own tokenizer.json
 OTHER_MODELS = {schema.UNIGRAM: "unigram", schema.WORD: "word", schema.CHAR: "character"}
 
 
@@ -163,21 +165,25 @@ def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter
     is_unchanged = origin and origin.merge_count == model.units.merge_count and kept is None
     if origin and origin.format == "sentencepiece" and is_unchanged:
         return origin.content
-    if model.alphabet.marking is not Marking.WORD_START:
+    if model.alphabet.marking not in (Marking.WORD_START, Marking.SPACES):
         raise BpeError(
             f"SentencePiece cannot express codes of the {model.scheme} scheme; "
             "learn them with --scheme raw"
         )
-    refuse_idle_merges(model, merges_that_fire(model), "SentencePiece")
-    rows = {name: (rank, kind) for rank, (name, _, kind) in enumerate(model.units.rows())}
+    name_of_rules, rules = _rules_for(model, reporter)
+    rows = _ranked_units(model)
     for unit in rows:
         if "\0" in unit:
             raise BpeError(f"SentencePiece cannot express the NUL in the unit {quoted(unit)}")
-    numbering = numbering_for_export(model, kept).having([UNKNOWN])
+    # A piece holds a line end as it is, and not as `apply` writes it.
+    ids = {name: n for name, n, kind in model.units.rows() if n >= 0 and kind != Kind.control}
+    own = numbering_of(model)
+    ids = {name: number for name, number in ids.items() if number not in own.control_names}
+    numbering = (kept.extended(ids) if kept else own._replace(ids=ids)).having([UNKNOWN])
     names, roles = numbering.names(), numbering.roles()
 
     proto = schema.parse_proto()
-    types = {Kind.term: schema.USER_DEFINED, Kind.byte: schema.BYTE}
+    types = {kind: number for number, kind in KINDS.items()}
     hidden = []
     for number, name in enumerate(names):
         if number in numbering.control_names:
@@ -185,13 +191,13 @@ def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter
             proto.pieces.add(piece=name if name[1:] else placeholder(name), type=kind)
         elif name in rows and rows[name][1] != Kind.control:
             rank, kind = rows[name]
-            proto.pieces.add(piece=name, score=-rank, type=types.get(kind, schema.NORMAL))
+            proto.pieces.add(piece=name, score=-rank, type=types[kind])
         else:
             # It can be decoded, and comes too late to change any merge. A character needs none.
             if not name[1:] or re.search(f"(?s)\0|.{SPACE_MARK}", name):
                 hidden.append(name)
                 name = placeholder(name)
-            proto.pieces.add(piece=name, score=-len(rows), type=schema.UNUSED)
+            proto.pieces.add(piece=name, score=-len(model.units), type=schema.UNUSED)
     if hidden:
         reporter.warn(
             f"wrote placeholders for {len(hidden)} kept units that the codes lack and "
@@ -199,14 +205,62 @@ def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter
         )
 
     trainer = proto.trainer_spec
-    trainer.model_type, trainer.vocab_size, trainer.byte_fallback = schema.BPE, len(names), True
+    trainer.model_type, trainer.vocab_size, trainer.byte_fallback = (
+        schema.BPE,
+        len(names),
+        model.alphabet.byte_fallback,
+    )
     trainer.user_defined_symbols.extend(model.glossary.terms)
-    trainer.unk_surface = UNKNOWN
+    trainer.unk_surface = model.notation.unknown_text
     for control, setting in SETTINGS.items():
         setattr(trainer, f"{setting}_id", roles.get(control, -1))
         setattr(trainer, f"{setting}_piece", names[roles[control]] if control in roles else control)
-    if model.normalizer:
-        raise BpeError("SentencePiece cannot express the normalisation of these codes")
-    proto.normalizer_spec.name = "identity"
+    spec = proto.normalizer_spec
+    spec.name, spec.precompiled_charsmap = name_of_rules, rules.charsmap
+    spec.add_dummy_prefix, spec.remove_extra_whitespaces = (
+        rules.dummy_prefix,
+        rules.remove_extra_spaces,
+    )
+    trainer.treat_whitespace_as_suffix = rules.as_suffix
     data: bytes = proto.SerializeToString()
     return data
+
+
+def _rules_for(model: Model, reporter: Reporter) -> tuple[str, SentencePieceRules]:
+    """Name and give the settings that treat text as the model does before it merges."""
+    steps, name, charsmap = (*model.normalizer, *model.splitter.steps), "identity", b""
+    if steps and isinstance(steps[0], SentencePieceRules):
+        return "user_defined", steps[0]
+    if steps and isinstance(steps[0], UnicodeForm):
+        name, charsmap, steps = "user_defined", charsmap_for(steps[0].name), steps[1:]
+        reporter.note(
+            "SentencePiece normalises by a list of rules, which leaves a few rare runs of "
+            "combining marks as they are"
+        )
+    is_raw = model.alphabet.marking is Marking.WORD_START or steps == RAW_STEPS
+    if not is_raw and steps not in [(Spaces(each, marks=True),) for each in ("always", "never")]:
+        raise BpeError("SentencePiece cannot express how this model puts a space before a text")
+    if model.splitter.splits or model.merging.whole_pieces:
+        raise BpeError("SentencePiece cannot express this model's pre_tokenizer or ignore_merges")
+    if not (model.alphabet.byte_fallback or model.alphabet.fuses_unknowns):
+        raise BpeError("SentencePiece cannot express unknown tokens that are not fused")
+    for token in model.added_tokens:
+        if not token.special or model.units.id_of(token.text) == token.id:  # text can become it
+            raise BpeError(f"SentencePiece cannot express the added token {quoted(token.text)}")
+    has_prefix = is_raw or steps == (Spaces("always", marks=True),)
+    return name, SentencePieceRules(charsmap, (), has_prefix, is_raw, False)
+
+
+def _ranked_units(model: Model) -> dict[str, tuple[int, int]]:
+    """Give the rank and kind of each unit that can be written."""
+    firing, rows = merges_that_fire(model), model.units.rows()
+    if model.alphabet.marking is Marking.WORD_START:
+        refuse_idle_merges(model, firing, "SentencePiece")
+        return {name: (rank, kind) for rank, (name, _, kind) in enumerate(rows)}
+    rank_of = dict(zip(model.units.merge_pairs(), model.units.merge_ranks(), strict=True))
+    ranks = {left + right: rank_of[left, right] for left, right in firing}
+    return {
+        name: (ranks.get(name, 0), kind)
+        for name, _, kind in rows
+        if name in ranks or kind in (Kind.term, Kind.byte) or (kind == Kind.normal and not name[1:])
+    }

@@ -83,9 +83,13 @@ def _message_class() -> Any:
 
 
 def _protobuf(module: str) -> Any:
+    return optional_module(f"google.protobuf.{module}", "protobuf")
+
+
+def optional_module(name: str, package: str) -> Any:
     try:
-        return import_module(f"google.protobuf.{module}")
+        return import_module(name)
     except ImportError:
         raise BpeError(
-            "a SentencePiece model needs one more package; run `pip install protobuf`"
+            f"this SentencePiece model needs one more package; run `pip install {package}`"
         ) from None

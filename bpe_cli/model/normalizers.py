@@ -38,3 +38,7 @@ class Spaces(NamedTuple):
 
 Step = UnicodeForm | SentencePieceRules | Spaces
 Normalizer = tuple[Step, ...]  # applied in order
+
+
+def writes_space_for_mark(step: Step) -> bool:
+    return isinstance(step, SentencePieceRules) or (isinstance(step, Spaces) and step.marks)

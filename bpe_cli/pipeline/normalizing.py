@@ -10,7 +10,14 @@ from functools import cache, partial
 from bpe_cli.errors import TextError
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.model.added_tokens import AddedToken
-from bpe_cli.model.normalizers import Normalizer, SentencePieceRules, Spaces, Step, UnicodeForm
+from bpe_cli.model.normalizers import (
+    Normalizer,
+    SentencePieceRules,
+    Spaces,
+    Step,
+    UnicodeForm,
+    writes_space_for_mark,
+)
 lazy from bpe_cli.kernels.normalize.added_tokens import TokenStage, TokenTable
 lazy from bpe_cli.kernels.normalize.sentencepiece_rules import Rules, RulesStage
 lazy from bpe_cli.kernels.normalize.spaces import SpacesStage, space_prefixes
@@ -105,12 +112,8 @@ def _compile_tokens(
     before = [stage(plain, comes_first=True, strips_spaces=True)] if needs_first else []
     if not any(normal):
         return before, []
-    strips_spaces = not any(map(_writes_space_for_mark, normalizer))
+    strips_spaces = not any(map(writes_space_for_mark, normalizer))
     return before, [stage(normalized(normal, normalizer), not before, strips_spaces)]
-
-
-def _writes_space_for_mark(step: Step) -> bool:
-    return isinstance(step, SentencePieceRules) or (isinstance(step, Spaces) and step.marks)
 
 
 def normalized(texts: list[bytes], normalizer: Normalizer) -> list[bytes]:

@@ -144,3 +144,16 @@ def test_source_code_as_documents(name):
         write(ours.encode_batch, ours.decode_batch, ids, text)
     source = f"python-{sysconfig.get_python_version()}"
     check(name, source, lambda owner, *files: write(owner.encode, owner.decode, *files))
+
+
+@pytest.mark.parametrize("name", [name for name in [*PUBLISHED, *TRAINED] if "json" not in name])
+def test_conversion_to_a_tokenizer_json(name):
+    arguments = ["export", "--to", "huggingface", "-c", path_of(name), "-o", "converted"]
+    result = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
+    if name == "suffix":  # whose control symbol is a plain word
+        assert "cannot express" in result.stderr
+        return
+    lines = [line for corpus in CORPORA for line in next(batches(corpus))]
+    rows = Tokenizer(path_of(name)).encode_batch(lines)
+    assert by_tokenizers("converted").encode(lines) == rows
+    assert Tokenizer("converted").encode_batch(lines) == rows

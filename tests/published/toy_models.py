@@ -89,7 +89,7 @@ def tokens_of(rng, spell, merges):
     return named + [spell(text) for text in some(rng, ["aba", " ab", "'LL", "123", "日本", "  "])]
 
 
-def ranks(rng):
+def ranks(rng, is_tidy=False):
     made = tokens_of(rng, in_bytes, some_merges(rng, in_bytes))
     tokens = list(dict.fromkeys([*shuffled(rng, SPELLING.values()), *made]))
     byte_of = {ord(name): byte for byte, name in SPELLING.items()}
@@ -221,12 +221,45 @@ def saved(rng, layout):
     return Toy("model.json", owner, {"allow_special": allowed}, ids, clashes)
 
 
-def byte_level_json(rng):
-    return saved(rng, byte_level_layout(rng))
+def tidied(layout):
+    """Leave out what most other formats cannot express."""
+    model = layout["model"] | {"ignore_merges": False}
+    added = [token for token in layout["added_tokens"] if token["content"] in ("<s>", "</s>")]
+    if "fuse_unk" in model:
+        normalizer = sequence(
+            "normalizers", [{"type": "Prepend", "prepend": "▁"}, replace(" ", "▁")]
+        )
+        return layout | {
+            "normalizer": normalizer,
+            "pre_tokenizer": None,
+            "added_tokens": added,
+            "model": model,
+        }
+    merges = [each.split(" ") if isinstance(each, str) else each for each in model["merges"]]
+    merges = list(dict.fromkeys(map(tuple, merges)))
+    names = dict.fromkeys([*SPELLING.values(), *map("".join, merges)])
+    merges = [pair for pair in merges if names.keys() >= {*pair}]
+    model |= {
+        "vocab": {name: n for n, name in enumerate(names)},
+        "merges": merges,
+        "unk_token": None,
+    }
+    return layout | {
+        "normalizer": None,
+        "pre_tokenizer": byte_level(),
+        "added_tokens": added,
+        "model": model,
+    }
 
 
-def marked_json(rng):
-    return saved(rng, marked_layout(rng))
+def byte_level_json(rng, is_tidy=False):
+    layout = byte_level_layout(rng)
+    return saved(rng, tidied(layout) if is_tidy else layout)
+
+
+def marked_json(rng, is_tidy=False):
+    layout = marked_layout(rng)
+    return saved(rng, tidied(layout) if is_tidy else layout)
 
 
 @functools.cache
@@ -237,7 +270,7 @@ def rules(name):
     return NormalizerSpec.FromString(spec).precompiled_charsmap
 
 
-def sentencepiece_proto(rng):
+def sentencepiece_proto(rng, is_tidy=False):
     def often(chance=0.5):
         return rng.random() < chance
 
@@ -246,7 +279,9 @@ def sentencepiece_proto(rng):
     trainer.model_type, trainer.byte_fallback = trainer.BPE, often()
     trainer.treat_whitespace_as_suffix = often(0.2)
     spec.add_dummy_prefix, spec.remove_extra_whitespaces = often(0.7), often()
-    spec.precompiled_charsmap = rules(rng.choice(["identity"] * 3 + ["nmt_nfkc", "nfkc_cf", "own"]))
+    spec.precompiled_charsmap = rules(
+        rng.choice(["identity"] * 3 + ["own"] + ["nmt_nfkc", "nfkc_cf"] * (not is_tidy))
+    )
     if often(0.2):
         trainer.unk_surface = rng.choice(["", "?", "▁?"])
 
@@ -255,6 +290,8 @@ def sentencepiece_proto(rng):
     names = [*tokens_of(rng, with_marks, merges), *some(rng, "ab▁é1'\t\n."), *"▁" * often(0.7)]
     names = [name for name in dict.fromkeys(names) if name[1:] or often(0.97)]
     tied, unused = rng.choice([1, 1, 4, 1000]), rng.choice([0, 0, 0.2])
+    if is_tidy:  # as a trained model is
+        names, tied, unused = list(dict.fromkeys([*names, *"".join(names)])), 1, 0
     pieces = {
         name: Piece(score=-(rank // tied), type=Piece.UNUSED if often(unused) else Piece.NORMAL)
         for rank, name in enumerate(names)
@@ -262,7 +299,7 @@ def sentencepiece_proto(rng):
     terms = ["<mask>", "ab", "aba", "▁a", "b▁", "a▁b", "▁▁", "\n\n", "\t", "ａ", "1", "a b", "▁"]
     for name in rng.sample(terms, rng.choice([0, 0, 1, 4])):
         pieces[name] = Piece(type=Piece.USER_DEFINED)
-    for name in some(rng, ["<s>", "</s>", "<|end|>", "12", "!"]):
+    for name in some(rng, ["<s>", "</s>", "<|end|>", "12", "!"][: 2 if is_tidy else None]):
         pieces[name] = Piece(type=Piece.CONTROL)
     pieces |= {name: Piece(type=Piece.BYTE) for name in byte_names() if trainer.byte_fallback}
     pieces["<unk>"] = Piece(type=Piece.UNKNOWN)
@@ -272,8 +309,8 @@ def sentencepiece_proto(rng):
     return proto
 
 
-def sentencepiece_model(rng):
-    Path("model.spm").write_bytes(sentencepiece_proto(rng).SerializeToString())
+def sentencepiece_model(rng, is_tidy=False):
+    Path("model.spm").write_bytes(sentencepiece_proto(rng, is_tidy).SerializeToString())
     return Toy("model.spm", by_sentencepiece("model.spm"))
 
 

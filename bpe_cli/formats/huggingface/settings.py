@@ -7,7 +7,13 @@ from typing import Any, NamedTuple, NoReturn
 from bpe_cli.errors import BpeError, quoted
 from bpe_cli.model import patterns
 from bpe_cli.model.model import Model
-from bpe_cli.model.normalizers import Spaces, Step, UnicodeForm
+from bpe_cli.model.normalizers import (
+    SentencePieceRules,
+    Spaces,
+    Step,
+    UnicodeForm,
+    writes_space_for_mark,
+)
 from bpe_cli.model.parts import (
     DEFAULT_SEPARATOR,
     END_OF_WORD,
@@ -19,6 +25,7 @@ from bpe_cli.model.parts import (
     Splitter,
 )
 from bpe_cli.model.patterns import Split
+lazy from bpe_cli.formats.huggingface import rules
 lazy from bpe_cli.formats.merges import merges_that_fire
 
 Json = dict[str, Any]
@@ -57,25 +64,28 @@ def settings_of(model: Model) -> Json:
         )
     if marking is Marking.END_ALONE:
         raise BpeError("Hugging Face cannot express the paper's scheme, where </w> stands alone")
-    if marking is Marking.SPACES:
-        raise BpeError("Hugging Face cannot express this SentencePiece model")
-    # With "first", the text after a token that the user adds later gains no space.
-    steps: list[Json] = [
-        {"type": "Metaspace", "replacement": SPACE_MARK, "prepend_scheme": "first", "split": True}
-    ]
-    options = {"byte_fallback": True}
-    if terms := model.glossary.terms:
+    steps: list[Json] = []
+    options = {"byte_fallback": model.alphabet.byte_fallback}
+    if marking is Marking.WORD_START:
+        # With "first", the text after a token that the user adds later gains no space.
+        metaspace = {"replacement": SPACE_MARK, "prepend_scheme": "first", "split": True}
+        steps.append({"type": "Metaspace", **metaspace})
+        forms += [
+            {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
+            for pattern, content in (ONE_SPACE, NO_LAST_SPACE)
+        ]
+    elif model.normalizer and isinstance(model.normalizer[0], SentencePieceRules):
+        forms, options["fuse_unk"] = rules.steps_for(model.normalizer[0]), True
+    else:
+        raise BpeError("Hugging Face cannot express this model with other ids than its own")
+    if terms := [term.replace(" ", SPACE_MARK) for term in model.glossary.terms]:
         steps.append(_split(_term_pattern(terms), "Isolated"))
         options["ignore_merges"] = True
     decoders = [
         {"type": "Replace", "pattern": {"String": SPACE_MARK}, "content": " "},
-        {"type": "ByteFallback"},
+        *[{"type": "ByteFallback"}] * model.alphabet.byte_fallback,
         {"type": "Fuse"},
-        {"type": "Strip", "content": " ", "start": 1, "stop": 0},
-    ]
-    forms += [
-        {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
-        for pattern, content in (ONE_SPACE, NO_LAST_SPACE)
+        *[{"type": "Strip", "content": " ", "start": 1, "stop": 0}] * model.notation.strips_prefix,
     ]
     return _settings(forms, steps, {"type": "Sequence", "decoders": decoders}, options)
 
@@ -130,8 +140,9 @@ def read_settings(document: Json) -> Settings:
     for option in ("dropout", "continuing_subword_prefix"):
         if bpe.get(option):
             _refuse(option)
-    normalizer = list(_read_normalizer(_flat(document.get("normalizer"), "normalizers")))
     steps = _flat(document.get("pre_tokenizer"), "pretokenizers")
+    rewrites = _flat(document.get("normalizer"), "normalizers")
+    normalizer = _read_rules(rewrites, steps) or list(_read_normalizer(rewrites))
     if first := document.get("piece_normalizer"):  # layout 2.0 has this apart from the splits
         steps.insert(0, {"split": False, "prepend_scheme": first.get("prepend")} | first)
     merging = Merging(one_at_a_time=True, whole_pieces=bool(bpe.get("ignore_merges")))
@@ -156,6 +167,24 @@ def _pattern(step: Json) -> tuple[str, str | None]:
     if isinstance(pattern, dict):
         return pattern["pattern"], SYNTAXES[pattern["syntax"]]
     return "" + pattern, "onig" if kind == "Regex" else None
+
+
+def _read_rules(rewrites: list[Json], steps: list[Json]) -> list[Step]:
+    """Recognise the normaliser of a SentencePiece model that we converted."""
+
+    def gist(step: Json) -> tuple[object, ...]:
+        pattern = _pattern(step)[0] if step["type"] == "Replace" else step.get("prepend")
+        return step["type"], pattern, step.get("content")
+
+    found = list(map(gist, rewrites))
+    patterns_in = [_pattern(step)[1] for step in rewrites if step["type"] == "Replace"]
+    if not any(patterns_in) or found[-1] != ("Replace", " ", SPACE_MARK):
+        return []
+    terms = _terms_in(_pattern(steps[0])[0]) if steps and steps[0]["type"] == "Split" else ()
+    for settings, written in rules.candidates(rewrites, terms):
+        if list(map(gist, written)) == found:
+            return [settings]
+    return []
 
 
 def _read_normalizer(steps: list[Json]) -> Iterator[Step]:
@@ -201,7 +230,7 @@ def _read_words(model: Model, steps: list[Json], bpe: Json) -> Model:
 
 
 def _read_byte_level(model: Model, steps: list[Json]) -> Model:
-    if any(isinstance(step, Spaces) and step.marks for step in model.normalizer):
+    if any(map(writes_space_for_mark, model.normalizer)):
         _refuse(f"normalizer that writes {SPACE_MARK} before ByteLevel")
     splits: list[Split] = []
     prefix: tuple[Step, ...] = ()
@@ -238,7 +267,7 @@ def _read_split(step: Json) -> Split:
 
 
 def _read_marks(model: Model, steps: list[Json], document: Json) -> Settings:
-    has_marks = any(isinstance(step, Spaces) and step.marks for step in model.normalizer)
+    has_marks = any(map(writes_space_for_mark, model.normalizer))
     splitter, cuts_at_marks = Splitter(keeps_spaces=True), False
     terms: tuple[str, ...] = ()
     for position, step in enumerate(steps):
@@ -253,7 +282,7 @@ def _read_marks(model: Model, steps: list[Json], document: Json) -> Settings:
             continue  # no space is left for it to find
         elif has_marks and kind == "Digits":
             splitter = splitter._replace(splits=(*splitter.splits, _read_split(step)))
-        elif not (cuts_at_marks and behavior == "Isolated" and (terms := _terms_in(pattern[0]))):
+        elif not (has_marks and behavior == "Isolated" and (terms := _terms_in(pattern[0]))):
             _refuse(f"pre_tokenizer {kind}")
     if not has_marks:
         raise BpeError(

@@ -1,8 +1,11 @@
 """Writing a tokenizer.json, alone or in a folder for transformers."""
 
+import itertools
 import json
 import re
+import string
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 from bpe_cli.errors import BpeError, OptionError, quoted
 from bpe_cli.formats.dictionaries.numbering import (
@@ -30,6 +33,7 @@ from bpe_cli.model.parts import (
     PADDING,
     UNKNOWN,
     Controls,
+    Marking,
 )
 
 TOKEN_SETTINGS = dict(
@@ -145,8 +149,7 @@ def tokenizer_document(model: Model, files: Mapping[str, bytes]) -> Json:
         if not (model.merging.whole_pieces or model.glossary.terms):
             document["model"].pop("ignore_merges", None)
     else:
-        settings = settings_of(model)
-        merges = _expressible_merges(model)
+        merges, settings = _expressible_merges(model), settings_of(model)
         post_processor = original.get("post_processor")  # RoBERTa's adds <s> and </s>
         document = {
             "version": "1.0",
@@ -223,6 +226,8 @@ def _would_be_written(token: str, model: Model) -> bool:
 
 def _expressible_merges(model: Model) -> list[Merge]:
     refuse_glossary(model, "Hugging Face")
+    if model.alphabet.marking is Marking.SPACES:
+        return _merges_of_pieces(model)
     if model.merging.one_at_a_time:  # as Hugging Face does
         return model.units.merge_pairs()
     merges, terms = merges_that_fire(model), model.glossary.terms
@@ -233,6 +238,47 @@ def _expressible_merges(model: Model) -> list[Merge]:
         if problem := _problem(left, right, used, model.alphabet.ends_words, bool(terms)):
             raise BpeError(f"Hugging Face cannot express {quoted(f'{left} {right}')}: {problem}")
         used |= {left, right}
+    return merges
+
+
+def _merges_of_pieces(model: Model) -> list[Merge]:
+    """Put a SentencePiece model's merges in one order, where it has scores that can be equal."""
+
+    def refuse(what: str, name: str, why: str) -> NoReturn:
+        raise BpeError(f"Hugging Face cannot express the {what} {quoted(name)}: {why}")
+
+    units, has_terms = model.units, bool(model.glossary.terms)
+    kinds = {name: kind for name, number, kind in units.rows() if number >= 0}
+    ranked = list(zip(units.merge_ranks(), units.merge_pairs(), strict=True))
+    while ranked and kinds["".join(ranked[-1][1])] == Kind.unused:  # it would be undone at once
+        ranked.pop()
+    merges: list[Merge] = []
+    for _, group in itertools.groupby(ranked, key=lambda merge: merge[0]):
+        tied = sorted((pair for _, pair in group), key=lambda pair: -len("".join(pair)))
+        # Among runs of one character, as in Llama 2, the leftmost pair is always the longest.
+        names = ["".join(pair) for pair in tied]
+        if tied[1:] and names != [names[0][0] * n for n in range(len(tied) + 1, 1, -1)]:
+            refuse("piece", names[0], "another has the same score")
+        merges += tied
+    for left, right in merges:
+        for name in (left + right, left, right):
+            if kinds.get(name) != Kind.normal:
+                refuse("piece", left + right, f"it needs {quoted(name)}, which is no normal piece")
+        if problem := _problem(left, right, set(), False, has_terms):
+            refuse("piece", left + right, problem)
+    made = {left + right for left, right in merges}
+    for name, kind in kinds.items():
+        if kind == Kind.foreign and " " in name:
+            refuse("user-defined symbol", name, "it has a space")
+        if name[1:] and kind in (Kind.control, Kind.unused, Kind.normal):
+            is_written = name not in made and _would_be_written(name, model)
+        else:
+            is_written = kind == Kind.control
+        if is_written:
+            refuse("piece", name, "it would write it for plain text")
+    known = all(map(units.index, string.ascii_letters + string.digits)) or units.index(">")
+    if has_terms and not (known or model.alphabet.byte_fallback):
+        refuse("unknown character", ">", "with terms, it must cut before it")
     return merges
 
 

@@ -221,6 +221,9 @@ class UnitTable:
         merges = self.merges
         return [(names[merges[i].left], names[merges[i].right]) for i in range(self.merge_count)]
 
+    def merge_ranks(self) -> list[int]:
+        return [self.merges[i].rank for i in range(self.merge_count)]
+
     def merge_lines(self) -> bytes:
         """Write the merges as `add_merge_lines` reads them."""
         lines = Buffer()

@@ -23,7 +23,7 @@ FOLDER_FILE = "tokenizer.json"
 
 # How the files open. No codes do so: their first line is a header, or two symbols.
 JSON = rb'\s*\{\s*"[^"\n]*"\s*:\s*[-"\[{0-9ntf]'
-SENTENCEPIECE = rb"(?s)\n[\x02-\x7f]\n[\x01-\x7f]|\n[\x80-\xff].\n"
+SENTENCEPIECE = rb"(?s)(?!\n\n\n[\t-\xff])\n[\x02-\x7f]\n[\x01-\x7f]|\n[\x80-\xff].\n"
 RANKS = rb"\s*(?:[\w+/]{2}==|[\w+/]{3}=|(?:[\w+/]{4})+={0,2}|[\w+/]{6,}=+) +\d+ *(?:[\r\n]|$)"
 GIT_LFS = b"version https://git-lfs"
 
@@ -63,10 +63,10 @@ def model_file(model: Model) -> bytes:
 
 
 def _read_published(content: bytes, source: Input, preset: Model | None, files: FileSet) -> Model:
-    if re.match(SENTENCEPIECE, content):
-        return read_sentencepiece(content)
     if re.match(JSON, content):
         return read_tokenizer(content, files_beside(source, FOLDER_FILE, files))
+    if re.match(SENTENCEPIECE, content):
+        return read_sentencepiece(content)
     return read_ranks(content, preset)
 
 

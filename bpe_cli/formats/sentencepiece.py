@@ -245,8 +245,11 @@ def _rules_for(model: Model, reporter: Reporter) -> tuple[str, SentencePieceRule
     if not (model.alphabet.byte_fallback or model.alphabet.fuses_unknowns):
         raise BpeError("SentencePiece cannot express unknown tokens that are not fused")
     for token in model.added_tokens:
-        if not token.special or model.units.id_of(token.text) == token.id:  # text can become it
+        if not token.special:
             raise BpeError(f"SentencePiece cannot express the added token {quoted(token.text)}")
+    for piece, number, kind in model.units.rows():
+        if kind in (Kind.control, Kind.byte) and model.units.id_of(piece) == number:
+            raise BpeError(f"SentencePiece cannot express {quoted(piece)}, which text can become")
     has_prefix = is_raw or steps == (Spaces("always", marks=True),)
     return name, SentencePieceRules(charsmap, (), has_prefix, is_raw, False)
 

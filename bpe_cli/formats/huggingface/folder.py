@@ -90,6 +90,8 @@ def tokens_beside(
                 found.append(token)
                 names.add(token.text)
                 numbers.add(token.id)
+    except BpeError:
+        raise
     except AttributeError, KeyError, TypeError, ValueError:
         raise BpeError("the added tokens in the files beside it are damaged") from None
     return found

@@ -165,7 +165,14 @@ def tokenizer_document(model: Model, files: Mapping[str, bytes]) -> Json:
     bpe = document["model"]
     if model.controls.unknown is not None and not model.alphabet.bytewise:
         bpe["unk_token"] = tokens[model.controls.unknown]
-    document["added_tokens"] = list(map(folder.token_entry, model.added_tokens))
+    added = model.added_tokens
+    if "vocab" in bpe:  # those that came after it stay there, or "\n" could be taken for "Ċ"
+        added = tuple(sorted(added, key=lambda token: token.id))
+        beyond = {token.text for token in added if not model.units.index(token.text)}
+        beyond -= bpe["vocab"].keys()
+        while tokens and tokens[-1] in beyond:
+            tokens.pop()
+    document["added_tokens"] = list(map(folder.token_entry, added))
     document["model"] = bpe | {"vocab": numbered(tokens), "merges": merges}
     return document
 

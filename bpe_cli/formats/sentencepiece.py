@@ -167,8 +167,7 @@ def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter
         return origin.content
     if model.alphabet.marking not in (Marking.WORD_START, Marking.SPACES):
         raise BpeError(
-            f"SentencePiece cannot express codes of the {model.scheme} scheme; "
-            "learn them with --scheme raw"
+            f"SentencePiece cannot express the {model.scheme} scheme; learn with --scheme raw"
         )
     name_of_rules, rules = _rules_for(model, reporter)
     rows = _ranked_units(model)

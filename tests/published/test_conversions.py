@@ -122,7 +122,7 @@ def test_runs_of_marks_may_share_a_score_as_in_llama_2():
     kept = [piece for piece in proto.pieces if "▁▁" not in piece.piece]
     del proto.pieces[:]
     proto.pieces.extend(kept)
-    for length in (2, 4, 3, 6, 5):
+    for length in (2, 4, 3, 6, 8, 5):
         proto.pieces.add(piece="▁" * length, score=-1e9)
     Path("spm").write_bytes(proto.SerializeToString())
     documents = [f"a{' ' * length}b{' ' * (length // 2)}" for length in range(30)]

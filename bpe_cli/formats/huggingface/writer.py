@@ -36,6 +36,7 @@ from bpe_cli.model.parts import (
     Marking,
 )
 
+LONGEST_TIED_RUN = 64
 TOKEN_SETTINGS = dict(
     zip(CONTROLS, ["pad_token", "unk_token", "bos_token", "eos_token"], strict=True)
 )
@@ -262,10 +263,8 @@ def _merges_of_pieces(model: Model) -> list[Merge]:
     merges: list[Merge] = []
     for _, group in itertools.groupby(ranked, key=lambda merge: merge[0]):
         tied = sorted((pair for _, pair in group), key=lambda pair: -len("".join(pair)))
-        # Among runs of one character, as in Llama 2, the leftmost pair is always the longest.
-        names = ["".join(pair) for pair in tied]
-        if tied[1:] and names != [names[0][0] * n for n in range(len(tied) + 1, 1, -1)]:
-            refuse("piece", names[0], "another has the same score")
+        if tied[1:] and not _leftmost_is_first(tied):
+            refuse("piece", "".join(tied[0]), "another has the same score")
         merges += tied
     for left, right in merges:
         for name in (left + right, left, right):
@@ -287,6 +286,24 @@ def _merges_of_pieces(model: Model) -> list[Merge]:
     if has_terms and not (known or model.alphabet.byte_fallback):
         refuse("unknown character", ">", "with terms, it must cut before it")
     return merges
+
+
+def _leftmost_is_first(tied: list[Merge]) -> bool:
+    """Whether these only join runs of one character, as in Llama 2, and this order suits them."""
+    longest = "".join(tied[0])
+    if len(set("".join(itertools.chain(*tied)))) > 1 or len(longest) > LONGEST_TIED_RUN:
+        return False
+    ranks = {merge: rank for rank, merge in enumerate(tied)}
+    for length in range(3 * len(longest)):
+        parts = [longest[0]] * length
+        while found := [
+            (ranks[p], i) for i, p in enumerate(itertools.pairwise(parts)) if p in ranks
+        ]:
+            if min(found) != found[0]:
+                return False
+            start = found[0][1]
+            parts[start : start + 2] = [parts[start] + parts[start + 1]]
+    return True
 
 
 def _problem(

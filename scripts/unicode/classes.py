@@ -41,6 +41,7 @@ def main() -> None:
     letters = (letter(chr(code)) for code in range(sys.maxunicode + 1))
     runs = "".join(f"{len(list(run))}{name}" for name, run in itertools.groupby(letters))
     print(f'"""The class of each code point in Unicode {unicodedata2.unidata_version}.\n')
+    print("The data is copyright Unicode, Inc., under the licence in LICENSE-UNICODE.\n")
     print("scripts/unicode/classes.py writes this file. From U+0000 on, each run of code points is")
     print("its length and then its class:\n")
     for name, code in LETTERS.items():

@@ -18,6 +18,8 @@ TARGET = Path(__file__).resolve().parents[2] / "bpe_cli/kernels/normalize/unicod
 CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
 HEADER = f'''"""Tables from the Unicode {unicode.unidata_version} database.
 
+The data is copyright Unicode, Inc., under the licence in LICENSE-UNICODE.
+
 scripts/unicode/normalization.py writes this file. Numbers are hexadecimal, and "c0:41,300" says
 that U+00C0 consists of U+0041 and U+0300. Hangul syllables are left out.
 """

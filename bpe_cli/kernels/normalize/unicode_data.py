@@ -1,5 +1,7 @@
 """Tables from the Unicode 17.0.0 database.
 
+The data is copyright Unicode, Inc., under the licence in LICENSE-UNICODE.
+
 scripts/unicode/normalization.py writes this file. Numbers are hexadecimal, and "c0:41,300" says
 that U+00C0 consists of U+0041 and U+0300. Hangul syllables are left out.
 """

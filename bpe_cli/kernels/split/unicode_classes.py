@@ -1,5 +1,7 @@
 """The class of each code point in Unicode 16.0.0.
 
+The data is copyright Unicode, Inc., under the licence in LICENSE-UNICODE.
+
 scripts/unicode/classes.py writes this file. From U+0000 on, each run of code points is
 its length and then its class:
 

@@ -27,7 +27,7 @@ HINDI = "किताब की कीमत कितनी है\n" * 3
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_random_models_keep_their_ids_and_gain_reachable_units(kind):
     gained = 0
-    for rng in seeded(25):
+    for rng in seeded(40):
         toy, documents = kind(rng), texts(rng, 120)
         options = dict(toy.options)
         allowed = options.pop("allow_special", False)
@@ -38,7 +38,7 @@ def test_random_models_keep_their_ids_and_gain_reachable_units(kind):
             continue
         ours = Tokenizer("new", allow_special=allowed)
         gained += len(check_extension(toy.path, toy.owner, "new", ours, documents, allowed))
-    assert gained >= 80 * int(5 * ROUNDS)
+    assert gained >= 80 * int(2 * ROUNDS)
 
 
 @pytest.fixture

@@ -87,23 +87,22 @@ def test_the_resized_model_is_as_before_but_for_its_new_rows():
     import torch
     from transformers import AutoModelForCausalLM
 
-    from bpe_cli import Tokenizer
-
     names = run_page(ROOT / "docs/guide/extending.md", "weights")
     old, new = names["old"], names["new"]
     before, after = (
         AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         for name in ("SmolLM2", "SmolLM2-ru")
     )
-    assert after.config.vocab_size == len(new) == len(old) + 200
+    assert after.config.vocab_size == len(new) == len(old) + 100
 
     english = old("The train is late", return_tensors="pt")
     logits = after(**english).logits
     torch.testing.assert_close(logits[..., : len(old)], before(**english).logits, atol=1e-3, rtol=0)
 
-    (unit,), parts = Tokenizer("SmolLM2-ru").encode(" поезд"), old.encode(" поезд")
+    unit = max(new.encode(sample("ru")))
+    parts = old.encode(new.decode([unit]))
     rows = after.get_input_embeddings().weight
-    assert unit >= len(old)
+    assert unit >= len(old) and len(parts) > 1
     torch.testing.assert_close(rows[unit], rows[parts].mean(dim=0))
 
 

@@ -59,21 +59,22 @@ class BoundaryFilter:
             pair[0] = pair[0] & ~NEVER | min(time, NEVER)
 
     def merge_and_cut(
-        self,
-        symbols: pointer[u32],
-        ends: pointer[u32],
-        count: isize,
-        cuts: pointer[u32],
+        self, symbols: pointer[u32], ends: pointer[u32], count: isize, cuts: pointer[u32]
     ) -> isize:
-        """List the cells that have a cut after them, and return how many there are.
+        """If the cells are mostly ASCII, merge the sure pairs and `cut`. If not, return 0.
 
-        The first cell and the last must be GAPs, and both are listed. Sure pairs may be merged on
-        the way, which moves later `symbols` and `ends` up. `cuts` needs 2 * `count` + 16 places.
+        Merging moves later `symbols` and `ends` up. `cuts` needs 2 * `count` + 16 places.
         """
         letters = cast(pointer[u8], cuts + count + 2)
         if 8 * _spell_as_letters(symbols, count, self.first_mark, letters) < count:
             return _merge_sure_pairs(self, letters, symbols, ends, count, cuts)
+        return 0
 
+    def cut(self, symbols: pointer[u32], count: isize, cuts: pointer[u32]) -> isize:
+        """List the cells that have a cut after them, and return how many there are.
+
+        The first cell and the last must be GAPs, and both are listed.
+        """
         bits, filter_bits = self.filter.data, self.filter_bits
         cuts[0] = 0
         found: isize = 1

@@ -43,6 +43,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
+from cython.cimports.bpe_cli.kernels.encode.character_merger import CharacterMerger
 from cython.cimports.bpe_cli.kernels.encode.merge_table import MergeTable
 from cython.cimports.bpe_cli.kernels.encode.tree_merger import TreeMerger
 from cython.cimports.libc.string import memcpy
@@ -70,6 +71,7 @@ class Lockstep:
     def __init__(self, table: MergeTable) -> None:
         self.table = table
         self.tree_merger = TreeMerger(table)
+        self.character_merger = CharacterMerger(table)
         self.no_pair = LEAST_KEY + (table.pairs.merge_count << LANE_BITS)
         self.cell_memory = Buffer()
         self.group_memory = Buffer()
@@ -106,7 +108,12 @@ class Lockstep:
     def find_runs(self, ends: pointer[u32]) -> isize:
         """List those that are still to be merged, rank their pairs, and return their number."""
         runs, cuts = self.runs, self.ranks
-        cut_count = self.table.boundaries.merge_and_cut(self.symbols, ends, self.cell_count, cuts)
+        symbols, count = self.symbols, self.cell_count
+        cut_count = self.table.boundaries.merge_and_cut(symbols, ends, count, cuts)
+        if cut_count == 0 and self.table.alphabet.bytewise:
+            cut_count = self.character_merger.merge_and_cut(symbols, ends, count, cuts)
+        elif cut_count == 0:
+            cut_count = self.table.boundaries.cut(symbols, count, cuts)
         self.cell_count = cuts[cut_count - 1] + 1
         found: isize = 0
         for i in range(1, cut_count):

@@ -1,0 +1,1 @@
+from bpe_cli.kernels.encode.character_merger import *

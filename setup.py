@@ -9,7 +9,8 @@ from Cython.Build import cythonize
 from Cython.Compiler import Options
 from setuptools import Extension, setup
 
-PYTHON_3_15 = "0x030F0000"
+# From 3.13's subset of the API on, `None` is a function call, and hot loops compare arguments to it.
+API_VERSION = "0x030C0000"
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has none
 
 Options.docstrings = False
@@ -18,7 +19,8 @@ kernels = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        define_macros=[("Py_LIMITED_API", PYTHON_3_15)] if LIMITED_API else [],
+        depends=["setup.py"],
+        define_macros=[("Py_LIMITED_API", API_VERSION)] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"],
     )

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from typing import Any
 
 import cython
 from cython import NULL, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
@@ -41,7 +42,7 @@ from bpe_cli.errors import BpeError
 
 FIRST_ENTRY = declare(cython.const[isize], 24)
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
-IN_FLIGHT = declare(cython.const[isize], 192)  # words whose prefetches fit in the first cache
+LEAD = declare(cython.const[isize], 24)  # words from a prefetch to the step that needs it
 
 # New in each process, so that no text can be made of words that collide. No output depends on them.
 HEAD_KEY = declare(u64, int.from_bytes(os.urandom(8)))
@@ -50,6 +51,9 @@ TAIL_KEY = declare(u64, int.from_bytes(os.urandom(8)))
 # The 16 bytes from KEEP + 16 - n, ANDed with text, keep its first n.
 KEEP = declare(cython.uchar[32])
 memset(KEEP, 0xFF, 16)
+
+# A copy of what lookups need, which the compiler can keep in registers.
+Lookup: Any = cython.struct(text=pointer[u8], slots=pointer[u64], arena=pointer[u8], shift=u32)
 
 
 @cclass
@@ -148,14 +152,27 @@ class WordTable(WordList):
 
     def find_all(self, batch: pointer[Batch]) -> cython.void:
         """Fill in the batch's hashes, entries (NULL for a miss) and misses."""
+        count = batch.count
+        lookup = Lookup(
+            text=batch.text,
+            slots=cast(pointer[u64], self.slots.data),
+            arena=self.arena.data,
+            shift=32 - self.slot_bits,
+        )
         batch.miss_count = 0
-        first: isize = 0
-        while first < batch.count:
-            stop = min(first + IN_FLIGHT, batch.count)
-            _hash_words(self, batch, first, stop)
-            _guess_entries(self, batch, first, stop)
-            _confirm_entries(self, batch, first, stop)
-            first = stop
+        # Three steps, each some words ahead of the next, so that work goes on while memory answers.
+        for i in range(min(2 * LEAD, count)):
+            _hash_word(lookup, batch, i)
+        for i in range(min(LEAD, count)):
+            _guess_entry(lookup, batch, i)
+        for i in range(count - 2 * LEAD):
+            _hash_word(lookup, batch, i + 2 * LEAD)
+            _guess_entry(lookup, batch, i + LEAD)
+            _confirm_entry(self, lookup, batch, i)
+        for i in range(max(count - LEAD, LEAD), count):
+            _guess_entry(lookup, batch, i)
+        for i in range(max(count - 2 * LEAD, 0), count):
+            _confirm_entry(self, lookup, batch, i)
 
     def prefetch_misses(self, batch: pointer[Batch]) -> cython.void:
         """Start to fetch the slots that inserting the batch's misses will need."""
@@ -299,59 +316,49 @@ def _probe(
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
-def _hash_words(table: WordTable, batch: pointer[Batch], first: isize, stop: isize) -> cython.void:
-    text = batch.text
-    slots = cast(pointer[u64], table.slots.data)
-    shift = 32 - table.slot_bits
-    for i in range(first, stop):
-        hashed = _hash(text + batch.starts[i], batch.ends[i] - batch.starts[i])
-        batch.hashes[i] = hashed
-        prefetch(slots + (hashed >> shift))
+def _hash_word(lookup: Lookup, batch: pointer[Batch], i: isize) -> cython.void:
+    hashed = _hash(lookup.text + batch.starts[i], batch.ends[i] - batch.starts[i])
+    batch.hashes[i] = hashed
+    prefetch(lookup.slots + (hashed >> lookup.shift))
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
-def _guess_entries(
-    table: WordTable, batch: pointer[Batch], first: isize, stop: isize
-) -> cython.void:
+def _guess_entry(lookup: Lookup, batch: pointer[Batch], i: isize) -> cython.void:
     """Take the first entry with the right hash, and start to fetch it."""
-    arena = table.arena.data
-    slots = cast(pointer[u64], table.slots.data)
-    shift = 32 - table.slot_bits
-    last: u64 = (cast(u64, 1) << table.slot_bits) - 1
-    for i in range(first, stop):
-        hashed = batch.hashes[i]
-        index: u64 = hashed >> shift
-        slot = load_acquire(slots + index)
-        while unlikely(slot >> 32 != hashed) and slot != 0:
-            index = (index + 1) & last
-            slot = load_acquire(slots + index)
-        entry = _entry_at(arena, slot)
-        batch.entries[i] = entry
-        prefetch(cast(pointer[u8], entry) + 8)
-        prefetch(entry.text + 36)
+    hashed = batch.hashes[i]
+    index: u32 = hashed >> lookup.shift
+    slot = load_acquire(lookup.slots + index)
+    while unlikely(slot >> 32 != hashed) and slot != 0:
+        index = (index + 1) << lookup.shift >> lookup.shift
+        slot = load_acquire(lookup.slots + index)
+    entry = _entry_at(lookup.arena, slot)
+    batch.entries[i] = entry
+    prefetch(cast(pointer[u8], entry) + 8)
+    prefetch(entry.text + 36)
 
 
 @cfunc
+@cython.inline
 @nogil
 @exceptval(check=False)
-def _confirm_entries(
-    table: WordTable, batch: pointer[Batch], first: isize, stop: isize
+def _confirm_entry(
+    table: WordTable, lookup: Lookup, batch: pointer[Batch], i: isize
 ) -> cython.void:
-    text = batch.text
-    for i in range(first, stop):
-        word = text + batch.starts[i]
-        length: isize = batch.ends[i] - batch.starts[i]
-        entry = batch.entries[i]
-        if unlikely(not _holds(entry, word, length)):
-            # The guess was the empty entry or, very rarely, another word with the same hash.
-            entry = table.find(word, length) if entry.length else NULL
-            batch.entries[i] = entry
-            batch.misses[batch.miss_count] = i
-            batch.miss_count += entry == NULL
+    word = lookup.text + batch.starts[i]
+    length: isize = batch.ends[i] - batch.starts[i]
+    entry = batch.entries[i]
+    if unlikely(not _holds(entry, word, length)):
+        # The guess was the empty entry or, very rarely, another word with the same hash.
+        entry = table.find(word, length) if entry.length else NULL
+        batch.entries[i] = entry
+        batch.misses[batch.miss_count] = i
+        batch.miss_count += entry == NULL
 
 
 @cfunc

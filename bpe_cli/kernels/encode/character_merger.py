@@ -58,8 +58,9 @@ class CharacterMerger:
         boundaries = cast(pointer[Boundary], self.boundaries.data)
         characters = cast(pointer[Character], self.characters.data)
         text = cast(pointer[u8], cuts + count + 2)
+        byte_of: pointer[cython.short] = self.table.alphabet.byte_of
         for cell in range(count):
-            text[cell] = _byte_of(self.table, symbols[cell])
+            text[cell] = _byte_of(byte_of, symbols[cell])
         text[count] = text[count + 1] = NO_BYTE
 
         before: pointer[Boundary] = NULL  # the first cell is a gap, which does not ask
@@ -94,8 +95,8 @@ class CharacterMerger:
 @cython.inline
 @nogil
 @exceptval(check=False)
-def _byte_of(table: MergeTable, symbol: u32) -> u8:
-    return cast(u8, table.alphabet.byte_of[min(symbol, BYTE_SYMBOLS - 1)])
+def _byte_of(byte_of: pointer[cython.short], symbol: u32) -> u8:
+    return cast(u8, byte_of[min(symbol, BYTE_SYMBOLS - 1)])
 
 
 @cfunc
@@ -182,7 +183,7 @@ def _read_merges(merger: CharacterMerger) -> fallible:
     edges = cast(pointer[Edges], merger.edges.reserve(count * cython.sizeof(Edges)))
     for unit in range(1, count):
         name = merger.table.units.name(unit)
-        _find_edges(merger.table, name.data, name.length, edges + unit)
+        _find_edges(merger.table.alphabet.byte_of, name.data, name.length, edges + unit)
 
     merger.characters.reserve(CODES * cython.sizeof(Character))
     size: isize = cython.sizeof(Boundary) << 16
@@ -205,11 +206,11 @@ def _read_merges(merger: CharacterMerger) -> fallible:
 @nogil
 @exceptval(check=False)
 def _find_edges(
-    table: MergeTable, name: pointer[u8], length: isize, edges: pointer[Edges]
+    byte_of: pointer[cython.short], name: pointer[u8], length: isize, edges: pointer[Edges]
 ) -> cython.void:
     """A head is a character's first bytes but not all, and a tail is its last."""
-    edges.first = _byte_of(table, code_point(name))
-    edges.last = _byte_of(table, code_point(name + character_start(name, length - 1)))
+    edges.first = _byte_of(byte_of, code_point(name))
+    edges.last = _byte_of(byte_of, code_point(name + character_start(name, length - 1)))
     width: isize = (length + 1) // 2  # a byte outside ASCII takes two in a name
     edges.is_head = width < character_length(edges.first)
     edges.is_tail = width < 3 and edges.first & 0xC0 == 0x80

@@ -29,6 +29,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     u8,
     u32,
     u64,
+    unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordTable
@@ -224,11 +225,11 @@ class Segmenter:
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 60)
             gap: isize = batch.starts[i] - copied
-            if gap == 1:
-                position[0] = text[copied]
-                position += 1
-            else:
+            if unlikely(gap > 1 or copied == 0):
                 position += _write_gap(text, copied, gap, position)
+            else:  # one separator, or a space between two chunks
+                position[0] = SPACE ^ (text[copied] ^ SPACE) & -gap
+                position += 1
             copied = batch.ends[i]
 
             entry = batch.entries[i]

@@ -9,7 +9,7 @@ from Cython.Build import cythonize
 from Cython.Compiler import Options
 from setuptools import Extension, setup
 
-# From 3.13's subset of the API on, `None` is a function call, and hot loops compare arguments to it.
+# In the API of 3.13 and later, `None` is a function call, and hot loops compare arguments to it.
 API_VERSION = "0x030C0000"
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has none
 

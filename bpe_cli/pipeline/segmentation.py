@@ -15,6 +15,7 @@ from bpe_cli.kernels.encode.merge_table import MergeTable
 from bpe_cli.kernels.rewrite.chain import Chain
 from bpe_cli.kernels.rewrite.segmenter import Cache, Segmenter
 from bpe_cli.kernels.rewrite.writers import (
+    DecimalWriter,
     IdWriter,
     MarkWriter,
     NameWriter,
@@ -84,7 +85,10 @@ class Segmentation(NamedTuple):
         units = self.model.units
         if binary and not self.model.has_ids:
             return self._replace(writer=ZeroWriter())
-        return self._replace(writer=IdWriter(units) if binary else NameWriter(decimal_ids(units)))
+        if binary:
+            return self._replace(writer=IdWriter(units))
+        writer = DecimalWriter if units.id_limit() <= 10**7 else NameWriter
+        return self._replace(writer=writer(decimal_ids(units)))
 
     def new_rng(self) -> DropoutRng:
         """Call its `start_block` before each use. What it segments needs a cache of its own."""

@@ -1,5 +1,7 @@
 """The ways of applying merges, each against the naive encoder, with no command in between."""
 
+import itertools
+
 import naive
 import pytest
 from hypothesis import given
@@ -116,3 +118,21 @@ def test_the_cache_changes_no_dropout(scheme, text, seed, probability):
     expected = with_dropout(segmentation, text, probability, seed)
     assert with_dropout(segmentation, text, probability, seed, cache=cache) == expected
     assert with_dropout(segmentation, text, probability, seed, cache=Cache(99, 99)) == expected
+
+
+@pytest.mark.parametrize("one_at_a_time", [False, True])
+@given(st.sampled_from(["яь", "のは日", "яの日😀a", "कि्"]), st.randoms(use_true_random=True))
+def test_merging_whole_characters_changes_nothing(one_at_a_time, letters, random):
+    """The merges join any neighbours, so many take a byte from a character. Some are moved."""
+    words = ["".join(random.choices(letters, k=random.randint(1, 6))) for _ in range(30)]
+    merges = []
+    for word in random.choices(words, k=40):
+        units = naive.apply_merges(f" {word}", merges, "gpt2")
+        if len(units) > 1:
+            merges.append(random.choice(list(itertools.pairwise(units))))
+    for _ in range(random.randrange(4)):
+        merges.insert(random.randrange(len(merges)), merges.pop(random.randrange(len(merges))))
+    text, model = " ".join(words), compiled(merges, "gpt2").model
+    model = model._replace(merging=model.merging._replace(one_at_a_time=one_at_a_time))
+    (units,) = both_encoders(Segmentation.of(model), text)
+    assert one_at_a_time or units == naive.gpt2_segment(text, merges)

@@ -91,17 +91,16 @@ class Alphabet:
         symbols += lead
         ends += lead
         count: isize = end - start
+        respelled: u32 = self.respelled
+        table = cast(pointer[u32], self.respelling.data)
         if self.bytewise:
-            for i in range(count):
-                symbols[i] = text[start + i]
-                ends[i] = start + i + 1
+            for first in range(0, count, 16):  # past the end, rather than mispredict where that is
+                for i in range(16):
+                    symbols[first + i] = table[text[start + first + i]]
+                    ends[first + i] = start + first + i + 1
         else:
             count = decode_utf8(text, start, end, symbols, ends)
-
-        respelled: u32 = self.respelled
-        if respelled:
-            table = cast(pointer[u32], self.respelling.data)
-            for i in range(count):
+            for i in range(count if respelled else 0):
                 if symbols[i] < respelled:
                     symbols[i] = table[symbols[i]]
 

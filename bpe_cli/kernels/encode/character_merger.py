@@ -35,7 +35,7 @@ CODES = declare(cython.const[isize], (1 << 16) + (1 << 11))
 # The lowest ranks that join an incomplete character, on the left or the right, to the other side.
 Boundary: Any = cython.struct(takes_left=u32, takes_right=u32)
 # A merge leaves its result in its last cell. `finished` is above its ranks, or 0 if not yet known.
-Character: Any = cython.struct(cells=u32[3], finished=u32)  # type: ignore[type-arg,valid-type]
+Character: Any = cython.struct(cells=cython.uint[3], finished=u32)
 # The edges of a unit. `first_use` is the lowest rank at which it is a part.
 Edges: Any = cython.struct(first=u8, last=u8, is_head=u8, is_tail=u8, first_use=u32)
 
@@ -111,7 +111,7 @@ def _cells_for(
     before: pointer[Boundary],
     after: pointer[Boundary],
 ) -> pointer[u32]:
-    """Return the character's merged cells if they are sure here, or else its `cells` as they are."""
+    """Return the character's merged cells if they are sure here, or else `cells`."""
     if unlikely(character.finished == 0):
         _merge_alone(merger, cells, length, character)
     merged: pointer[u32] = character.cells

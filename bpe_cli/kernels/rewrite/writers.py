@@ -1,6 +1,6 @@
 """How units are written. Writers hold no state, so threads share one."""
 
-from cython import cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython import address, cast, cclass, cfunc, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     CR,
     ENDS_WORD,
@@ -14,9 +14,12 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
 from cython.cimports.bpe_cli.kernels.base.machine import (
     copy_short,
     fallible,
+    highest_bit,
     isize,
+    load64,
     u8,
     u32,
+    u64,
     unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
@@ -24,7 +27,7 @@ from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
 from cython.cimports.bpe_cli.kernels.split.spans import Spans
 from cython.cimports.bpe_cli.kernels.units.strings import Strings, write_byte_name
 from cython.cimports.bpe_cli.kernels.units.table import UnitTable
-from cython.cimports.libc.stdint import UINT32_MAX
+from cython.cimports.libc.stdint import UINT32_MAX, UINT64_MAX
 from cython.cimports.libc.string import memcpy
 
 from bpe_cli.errors import BpeError
@@ -175,6 +178,38 @@ class NameWriter(Writer):
                 target = self.unknowns.write_name(text + i, 1, target)
         target[0] = SPACE
         return target + 1
+
+
+@final
+@cclass
+class DecimalWriter(Writer):
+    """It is a NameWriter for ids of up to seven digits, each of which is one load and one store."""
+
+    numbers: Buffer  # by unit: the digits and a space in eight bytes, and zeros after them
+
+    def __init__(self, strings: Strings) -> None:
+        self.spacing = 1
+        self.numbers = Buffer()
+        numbers = cast(pointer[u64], self.numbers.reserve(8 * strings.count))
+        for unit in range(strings.count):
+            digits = strings.slices[unit]
+            if digits.length:
+                mask: u64 = UINT64_MAX >> 8 * (7 - digits.length)
+                numbers[unit] = load64(strings.text.data + digits.start) & mask
+
+    @cfunc
+    @nogil
+    @exceptval(-1)
+    def write(self, units: Spans, target: Buffer, ends: pointer[u32]) -> fallible:
+        numbers, items = cast(pointer[u64], self.numbers.data), units.items
+        written = _reserve(target, 8 * units.count)
+        size: isize = 0
+        for i in range(units.count):
+            number = numbers[items[i].symbol]
+            memcpy(written + size, address(number), 8)
+            size += (highest_bit(number | 1) + 3) >> 3  # the highest bit is the space's
+            ends[i] = size
+        target.size = size
 
 
 @final

@@ -18,17 +18,21 @@ def large(text, rng):
     """Copies of the text in which rare words are recombined, so that new words keep appearing.
 
     The chance of that falls as in Heaps' law: the vocabulary grows as the square root of the size.
+    In Japanese the words are the phrases between punctuation. Few of those ever come twice, so
+    every rare one is recombined; mere copies would only time a cache.
     """
-    words = text.split(" ")
+    yield text
+    is_spaced = text.count(" ") > text.count("。")
+    gap, exponent = (" ", -0.5) if is_spaced else ("", 0)
+    words = text.split(" ") if is_spaced else re.split(r"(\W+)", text)
     counts = Counter(words)
     rare = [i for i, word in enumerate(words) if counts[word] == 1 and "\n" not in word]
-    yield text
     for copy in range(2, 10**9 // len(text.encode()) + 2):
         changed = words.copy()
-        for i in rng.sample(rare, int(len(rare) * copy**-0.5)):
+        for i in rng.sample(rare, int(len(rare) * copy**exponent)):
             other = words[rng.choice(rare)]
             changed[i] = words[i][: len(words[i]) // 2 + 1] + other[len(other) // 2 :]
-        yield " ".join(changed)
+        yield gap.join(changed)
 
 
 def tokenised(text, rng):

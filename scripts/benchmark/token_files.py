@@ -3,8 +3,8 @@
 \b
 python scripts/benchmark/token_files.py en.txt ja.txt source_code.txt --model tokenizer.json
 
-Each text becomes JSON Lines of 50 MB and of a gigabyte, extended as synthesize.py does it. All the
-peers run on the smaller file, and the two fastest on the larger.
+Each text becomes JSON Lines of 50 MB and of a gigabyte. One that is too short is extended as
+synthesize.py does it.
 """
 
 import contextlib
@@ -35,45 +35,47 @@ existing = click.Path(exists=True, resolve_path=True, path_type=Path)
 @click.argument("texts", nargs=-1, required=True, type=existing)
 @click.option("--model", required=True, type=existing, help=f"A tokenizer.json that has {END}.")
 @click.option("--size", "sizes", multiple=True, type=click.Choice(SIZES), default=list(SIZES))
+@click.option("--peer", "peers", multiple=True, type=click.Choice(PEERS), default=PEERS)
 @click.option("--runs", default=3, show_default=True, help="Runs of each program.")
 @click.option("--documents", type=existing, help="Keep the JSON Lines in this folder, for reuse.")
 @click.option(
     "--fairseq-preprocess",
     type=existing,
-    help="Also race this program, after subword-nmt, on the first text.",
+    help="Instead, race this program, after subword-nmt, from each text to fairseq's files.",
 )
-def main(texts, model, sizes, runs, documents, fairseq_preprocess):
+def main(texts, model, sizes, peers, runs, documents, fairseq_preprocess):
     use_this_python()
     print_row(HEADER)
     print_row(["---"] * len(HEADER))
     missed = 0
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        os.symlink(model, "tokenizer.json")
-        for name, comparison in races(texts, sizes, runs, documents or Path(), fairseq_preprocess):
-            report(name, comparison, None)
-            missed += comparison.met is False
+    for text in texts:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            if fairseq_preprocess:
+                rows = [(text.stem, to_fairseq(text, shlex.quote(str(fairseq_preprocess)), runs))]
+            else:
+                os.symlink(model, "tokenizer.json")
+                rows = races(text, sizes, peers, runs, documents or Path())
+            for name, comparison in rows:
+                report(name, comparison, None)
+                missed += comparison.met is False
     print(f"\nTargets missed: {missed}")
 
 
-def races(texts, sizes, runs, folder, fairseq_preprocess):
-    for text in texts:
-        peers = PEERS
-        for size in sizes:
-            path = folder / f"{text.stem}.{SIZES[size]}.jsonl"
-            if not path.exists():
-                with ProcessPoolExecutor(1) as pool:  # a child's peak memory counts its parent's
-                    pool.submit(write_documents, text, SIZES[size], path).result()
-            comparisons, peers = to_bin(shlex.quote(str(path)), peers, runs)
-            yield from ((f"{text.stem}, {size}", comparison) for comparison in comparisons)
-    if fairseq_preprocess:
-        yield texts[0].stem, to_fairseq(texts[0], shlex.quote(str(fairseq_preprocess)), runs)
+def races(text, sizes, peers, runs, folder):
+    for size in sizes:
+        path = folder / f"{text.stem}.{SIZES[size]}.jsonl"
+        if not path.exists():
+            with ProcessPoolExecutor(1) as pool:  # a child's peak memory counts its parent's
+                pool.submit(write_documents, text, SIZES[size], path).result()
+        for comparison in to_bin(shlex.quote(str(path)), peers, runs):
+            yield f"{text.stem}, {size}", comparison
 
 
 def write_documents(text, size, path):
     """Each document is some consecutive lines."""
     hidden = path.with_name(f".{path.name}")
-    with open(hidden, "wb") as file:
-        for copy in synthesize.large(text.read_text(encoding="utf-8"), random.Random(1)):
+    with open(text, encoding="utf-8") as source, open(hidden, "wb") as file:
+        for copy in synthesize.large(source.read(size), random.Random(1)):
             rest, start = copy.replace(END, "").encode(), 0
             while start < len(rest) and file.tell() < size:
                 stop = rest.find(b"\n", start + DOCUMENT_BYTES) + 1 or len(rest)
@@ -86,7 +88,6 @@ def write_documents(text, size, path):
 
 
 def to_bin(path, names, runs):
-    """The comparisons, and the names of the two fastest peers."""
     added = json.loads(Path("tokenizer.json").read_text(encoding="utf-8"))["added_tokens"]
     end = next(token["id"] for token in added if token["content"] == END)
     dtype = "uint16" if max(token["id"] for token in added) < 1 << 16 else "uint32"
@@ -98,8 +99,7 @@ def to_bin(path, names, runs):
     check_same(ours, *peers)
     peers.sort(key=lambda peer: peer.median)
     memory = Comparison(ours, peers[0], f"{ours.megabytes:.0f} MB", "256 MB", ours.megabytes < 256)
-    comparisons = [*(faster(ours, peer, 2) for peer in peers), memory, within(count, ours, 1)]
-    return comparisons, [peer.name for peer in peers[:2]]
+    return [*(faster(ours, peer, 2) for peer in peers), memory, within(count, ours, 1)]
 
 
 def to_fairseq(text, preprocess, runs):

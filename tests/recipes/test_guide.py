@@ -9,7 +9,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import DATA, ROOT, read, sample
+from support import DATA, ROOT, read, sample, write
 
 PAGES = sorted((ROOT / "docs" / "guide").glob("*.md"))
 BLOCK = r"(?ms)^(?:<!-- needs: (\w+) -->\n)?```(sh|console|python)\n(.*?)^```"
@@ -63,14 +63,17 @@ def test_a_page_runs(page, needs):
 
 
 @pytest.mark.toolkits
-def test_the_data_loader_gives_new_dropout_in_each_epoch():
+def test_the_data_loader_gives_new_dropout_in_each_epoch(tmp_path, monkeypatch):
     import torch
 
-    names = run_page(ROOT / "docs/guide/python.md", "toolkits")
-    tokenizer = names["tokenizer"]
+    run_page(page := ROOT / "docs/guide/python.md")
+    (code,) = (code for needs, _, code in blocks_of(page) if needs == "toolkits")
+    write("example.py", "import bpe_cli\n" + code)  # the loader's workers import it
+    monkeypatch.syspath_prepend(tmp_path)
+    from example import loader, tokenizer
 
     def epoch():
-        rows = [row for source, _ in names["loader"] for row in source]
+        rows = [row for source, _ in loader for row in source]
         return {tokenizer.decode(row): row[row != tokenizer.pad_id].tolist() for row in rows}
 
     first, second = epoch(), epoch()

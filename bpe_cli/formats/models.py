@@ -25,6 +25,7 @@ FOLDER_FILE = "tokenizer.json"
 JSON = rb'\s*\{\s*"[^"\n]*"\s*:\s*[-"\[{0-9ntf]'
 SENTENCEPIECE = rb"(?s)(?!\n\n\n[\t-\xff])\n[\x02-\x7f]\n[\x01-\x7f]|\n[\x80-\xff].\n"
 RANKS = rb"\s*(?:[\w+/]{2}==|[\w+/]{3}=|(?:[\w+/]{4})+={0,2}|[\w+/]{6,}=+) +\d+ *(?:[\r\n]|$)"
+RANK_OF_A_BYTE = rb"(?<![^\r\n])[\w+/]{2}== +\d+ *(?:[\r\n]|$)"
 GIT_LFS = b"version https://git-lfs"
 
 
@@ -96,4 +97,4 @@ def _read(source: Input) -> tuple[bytes, Input | None]:
 
 def _has_ranks(opening: bytes) -> bool:
     """A vocabulary's words can look like base 64 too, but none has padding."""
-    return bool(re.match(RANKS, opening) and re.search(rb"(?m)^[\w+/]{2}== +\d+\s*$", opening))
+    return bool(re.match(RANKS, opening) and re.search(RANK_OF_A_BYTE, opening))

@@ -112,7 +112,7 @@ KNOWN = {
 def read_ranks(content: bytes, preset: Model | None) -> Model:
     known = KNOWN.get(hashlib.sha256(content).hexdigest())
     if known is None:  # as it would be if a checkout had not changed its line ends
-        tidied = content.replace(b"\r\n", b"\n").strip(b"\n") + b"\n"
+        tidied = b"\n".join(content.strip().splitlines()) + b"\n"
         known = KNOWN.get(hashlib.sha256(tidied).hexdigest())
     if known is None and preset is None:
         raise BpeError(

@@ -3,13 +3,16 @@
 import json
 import pickle
 import re
+from pathlib import Path
 
 import pytest
 from normalizing import seeded
-from support import write
+from owners import by_sentencepiece, train_sentencepiece, write_json
+from support import sample, write
 from tiktoken_ext import openai_public
-from toy_models import KINDS, texts
+from toy_models import KINDS, SPELLING, byte_level, texts
 
+from bpe_cli import Tokenizer
 from bpe_cli.model import patterns
 
 pytestmark = pytest.mark.filterwarnings("ignore::bpe_cli.BpeWarning")
@@ -107,3 +110,25 @@ def test_the_patterns_are_those_of_tiktoken(monkeypatch):
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *_, **__: {})
     assert openai_public.cl100k_base()["pat_str"] == patterns.CL100K
     assert openai_public.o200k_base()["pat_str"] == patterns.O200K
+
+
+def test_special_tokens_and_dropped_bytes_get_a_note_each(bpe):
+    vocab = {name: byte for byte, name in SPELLING.items() if byte != 4} | {"<s>": 4, "</s>": 256}
+    added = [{"id": vocab[name], "content": name, "special": True} for name in ("<s>", "</s>")]
+    model = {"type": "BPE", "vocab": vocab, "merges": []}
+    write_json("m", {"added_tokens": added, "pre_tokenizer": byte_level(), "model": model})
+    plain = bpe("apply", "-c", "m", "--ids", stdin="<s>\4a\4\4\n<s>\n")
+    assert plain.out == "60 115 62 97\n60 115 62\n"
+    assert "plain text: 2;" in plain.err and "drops: 3\n" in plain.err
+    allowed = bpe("apply", "-c", "m", "--ids", "--allow-special", "--eos", stdin="<s>a\n")
+    assert (allowed.out, allowed.err) == ("4 97 256\n", "")
+    assert Tokenizer("m").decode([4, 97, 256], keep_special=True) == "<s>a</s>"
+
+
+def test_control_pieces_of_sentencepiece_can_be_allowed_and_kept():
+    lines = sample("en").splitlines()
+    Path("m").write_bytes(train_sentencepiece(lines, vocab_size=200, control_symbols=["<2de>"]))
+    (ids,), ours = by_sentencepiece("m").encode(["the train"]), Tokenizer("m", allow_special=True)
+    assert ours.encode("<2de>the train</s>") == [3, *ids, 2]
+    assert ours.decode([3, *ids, 2]) == "the train"
+    assert ours.decode([3, *ids, 2], keep_special=True) == "<2de> the train</s>"

@@ -224,6 +224,7 @@ def test_a_file_as_people_save_it_gives_the_same_ids(kind):
         content = json.dumps(json.loads(content), indent="\t", sort_keys=True).encode() + b"\n"
     if not toy.path.endswith(".spm"):
         saved += [content, BOM_UTF8 + content.replace(b"\n", b"\r\n")]
+        saved += [content.replace(b"\n", b"\r")]
         saved += [b"\n" * count + content + b"\n" * count for count in (1, 3)]
     for each in saved:
         Path("saved").write_bytes(each)

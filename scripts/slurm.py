@@ -7,9 +7,9 @@
     scripts/slurm.py -c tokenizer.json --field text --to megatron work shards/web
 
 Each FOLDER holds the shards of one language. WORK gets `codes`, `vocab.LANGUAGE`, the shards in
-`segmented/LANGUAGE/` or their token files in `tokens/LANGUAGE/`, and `logs/`. The script waits for
-the jobs, and fails if any did. Run it again to do only what is missing or out of date. All nodes
-must see these folders, and `bpe`.
+`segmented/LANGUAGE/` or their token files in `tokens/LANGUAGE/`, fairseq's `dict.txt` if that is
+their format, and `logs/`. The script waits for the jobs, and fails if any did. Run it again to do
+only what is missing or out of date. All nodes must see these folders, and `bpe`.
 """
 
 import json
@@ -88,8 +88,16 @@ def main(work, folders, symbols, scheme, parity, threshold, codes, field, to, eo
     reading = option("--field", field)
     learn_options = ["-s", symbols, "--scheme", scheme, *(["--parity", *parity] if parity else [])]
     stages = {} if codes else plan_learning(work, shards, reading, learn_options, parity)
-    apply_options = ["-c", codes or work / "codes", *reading, *option("--eos", eos)]
-    stages["apply"] = plan_applying(work, shards, apply_options, threshold, to)
+    model = codes or work / "codes"
+    needed = sorted(model.iterdir()) if model.is_dir() else [model]
+    apply_options = ["-c", model, *reading, *option("--eos", eos)]
+    if to == "fairseq":  # which numbers the control tokens in its own way
+        dictionary = work / "dict.txt"
+        command = ["export", "--to", "fairseq", "-c", model, "-o", dictionary]
+        named = record(work / ".exporting", str(model))
+        stages["export"] = [Task(command, [*needed, named], [dictionary])]
+        needed, apply_options = [dictionary], [*apply_options, "--ids", dictionary]
+    stages["apply"] = plan_applying(work, shards, needed, apply_options, threshold, to)
     logs = work / "logs"
     logs.mkdir(exist_ok=True)
     log_pattern = str(logs).replace("%", "%%") + "/%x-%A_%a.log"
@@ -144,11 +152,9 @@ def plan_learning(work, shards, reading, learn_options, development):
     return stages
 
 
-def plan_applying(work, shards, options, threshold, to):
-    """A task for each shard. The options start with `-c MODEL`."""
-    model = options[1]
-    needed = sorted(model.iterdir()) if model.is_dir() else [model]
-    needed.append(record(work / ".applying", [list(map(str, options)), threshold, to]))
+def plan_applying(work, shards, needed, options, threshold, to):
+    """A task for each shard. `needed` lists the files that the options name."""
+    needed = [*needed, record(work / ".applying", [list(map(str, options)), threshold, to])]
     tasks = []
     for language, paths in shards.items():
         filtering = [

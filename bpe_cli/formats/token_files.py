@@ -43,6 +43,7 @@ class TokenFormat(NamedTuple):
     wide_type: IdType
     has_index: bool = False
     has_documents: bool = False
+    end_id: int | None = None  # if its trainer takes that for the end token, whatever the model
 
     def id_type(self, ids: int) -> IdType:
         return UINT16 if ids <= self.most_narrow_ids else self.wide_type
@@ -58,7 +59,7 @@ TOKEN_FORMATS = {
     for kind in [
         TokenFormat("bin", 1 << 16, UINT32),
         TokenFormat("megatron", 65_499, INT32, has_index=True, has_documents=True),
-        TokenFormat("fairseq", 65_499, UINT32, has_index=True),
+        TokenFormat("fairseq", 65_499, UINT32, has_index=True, end_id=2),
     ]
 }
 

@@ -104,7 +104,7 @@ def test_odd_json(line, document):
         (b'[\n{"text": "low"}]', "this is an array; jq -c '.[]'"),
         (b'[{"text": "low"}]', "this is an array; jq -c '.[]'"),
         (b"```json", "this is '```json'"),
-        (b'{"text": "a\tb"}', "Invalid control character at character 12"),
+        (b'{"text": "a\tb"}', r"Invalid control character at character 12: '\tb"),
         (b'{"body": "low", "id": 1}', "there is no field 'text', only 'body', 'id'"),
         (b'{"text": null}', "the field 'text' is null, not a string"),
         (b'{"text": ["low"]}', "the field 'text' is an array, not a string"),

@@ -42,6 +42,7 @@ def test_the_layout_and_the_way_back(bpe, kind):
     write("in", json_lines(documents))
     for workers in (1, 5):
         options = ["-c", "model", *FIELD, "--num-workers", workers]
+        options += ["--eos", "<|endoftext|>"] * (kind == "fairseq")
         note = bpe("apply", *options, "--to", kind, "-i", "in", "-o", "out").err
         assert ids_file(kind).read_bytes() == packed(records, "H")
         if kind != "bin":
@@ -193,6 +194,15 @@ def test_token_files_hold_the_ids_that_text_does(bpe):
     bpe(*options, "--to", "bin", "-o", "out")
     bpe(*options, "--ids", "--eos", "-o", "ids")
     assert Path("out").read_bytes() == packed(ids_in(read("ids")), "H")
+
+
+def test_fairseq_never_gets_an_end_token_that_it_would_take_for_another(bpe):
+    bpe("learn", "--scheme", "raw", "-s", 20, "-o", "raw", stdin=sample("en"))
+    command = ["apply", "-c", "raw", "--to", "fairseq", "-o", "out"]
+    assert "id 2 for the end token, but in the codes it is 3" in bpe(*command, status=2).err
+    bpe("export", "--to", "fairseq", "-c", "raw", "-o", "dictionary")
+    bpe(*command, "--ids", "dictionary", stdin="\n")
+    assert Path("out.bin").read_bytes() == packed([[2]], "H")
 
 
 def test_unknown_units_are_counted(bpe):

@@ -58,3 +58,9 @@ def test_each_shard_of_documents_becomes_a_token_file(bpe):
     assert Path("second/tokens/web/2.jsonl.idx").read_bytes() == Path("alone.idx").read_bytes()
     os.remove("second/tokens/web/1.jsonl.idx")
     assert "apply: 1 of 2" in run(*applying, "second").stderr
+
+    run("-c", "first/codes", "--to", "fairseq", "third")
+    numbered = ["-c", "first/codes", "--ids", "third/dict.txt", "--field", "text"]
+    bpe("apply", *numbered, "--to", "fairseq", "-i", shards[1], "-o", "alone")
+    ids = Path("third/tokens/web/2.jsonl.bin").read_bytes()
+    assert ids == Path("alone.bin").read_bytes() and ids.endswith(b"\2\0")

@@ -62,6 +62,11 @@ def command(
     if len(text.columns) > 1:
         raise OptionError("to", "can write only one column; run it for each of", "columns")
     kind, delimiters = TOKEN_FORMATS[token_format], Delimiters.in_token_files(model, bos, eos)
+    if not isinstance(eos, str) and kind.end_id not in (None, delimiters.end.id):
+        raise UsageError(
+            f"{kind.name} takes the id {kind.end_id} for the end token, but in {model.ids_from} "
+            f"it is {delimiters.end.id}; give --ids the dictionary from `bpe export --to {kind.name}`"
+        )
     with files.outputs(*kind.paths(output_path)) as outputs:
         if outputs[0].is_terminal():
             raise UsageError(

@@ -74,7 +74,7 @@ def _parse_line(decoder: msgspec.json.Decoder[Any], field: str, line: bytes) -> 
 
 def _cause_of(error: json.JSONDecodeError) -> str:
     """Name the usual ways in which a file is not JSON Lines, and otherwise show the fault."""
-    line, rest = error.doc.strip(), error.doc[error.pos :].strip()
+    line, rest = error.doc.strip(), error.doc[error.pos :].rstrip()
     if re.match(r"\[\s*(\{|$)", line):
         return _ARRAY
     if not line.startswith("{"):

@@ -21,8 +21,7 @@ lazy from bpe_cli.formats.vocabulary import read_units
 lazy from bpe_cli.kernels.count.counts import any_ends_in, table_of, words_of
 lazy from bpe_cli.pipeline.glossaries import check_glossary
 lazy from bpe_cli.pipeline.segmentation import Segmentation
-
-# The readers are imported on use, because start-up is most of a small job.
+lazy from bpe_cli.pipeline.words import WordFinder
 
 TOOLKIT_NAMES = ["fairseq", "marian", "sockeye", "joeynmt", "opennmt", "eole"]
 TOOLKIT_NAMES += ["eole-src", "eole-tgt"]
@@ -108,6 +107,8 @@ def load_codes(
     named = None
     if options.scheme is not None:
         named = preset(options.scheme, options.pattern, options.split_digits)
+        if options.pattern is not None:
+            WordFinder.of(named)  # to refuse a bad pattern now, since an export never compiles it
     elif needing := given_options(options) & {"pattern", "split_digits"}:
         raise OptionError(min(needing), "needs", "scheme")
     if source is None:

@@ -99,5 +99,6 @@ class Explainer:
         merged, final = self._merged(word), self._final(word)
         for unit, start, end, _ in merged if merged != final else []:
             parts = [part for part, first, last, _ in final if start <= first and last <= end]
-            if len(parts) > 1 and unit not in parts:  # as it is beside a lone ▁, or other bytes
+            # A lone ▁ and the other bytes of a character share a unit's place, and undo nothing.
+            if len(parts) > 1 and unit not in parts:
                 yield "undone", unit, " ".join(parts)

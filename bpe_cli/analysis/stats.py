@@ -13,7 +13,7 @@ from bpe_cli.kernels.base.table import WordList
 from bpe_cli.kernels.count.counts import count_frequent, count_tokens
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import Notation, Splitter
-from bpe_cli.model.schemes import DEFAULT
+from bpe_cli.model.schemes import CHARS
 from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.reporter import Reporter
@@ -47,10 +47,8 @@ class Candidate(NamedTuple):
 def _baselines(
     model: Model, train: WordList, test: WordList | None, shortlist: int
 ) -> list[Candidate]:
-    separator = (
-        model.notation.separator if model.alphabet.ends_words else DEFAULT.notation.separator
-    )
-    unmerged = DEFAULT._replace(notation=Notation(separator))
+    separator = model.notation.separator if model.alphabet.ends_words else CHARS.notation.separator
+    unmerged = CHARS._replace(notation=Notation(separator))
     ngrams = partial(Segmentation.into_ngrams, unmerged)
     lengths = [("characters", 1), ("bigrams", 2), ("trigrams", 3)]
     segmentations: dict[str, Callable[[], Segmentation]] = {
@@ -65,7 +63,7 @@ def count_for_models(
     text: Text, models: Sequence[Model], job: Job
 ) -> tuple[WordList, list[WordList], int]:
     """Read a text once. Return its plain words, its words for each model, and its lines."""
-    plain = DEFAULT._replace(splitter=Splitter(tabs_in_words=models[0].splitter.tabs_in_words))
+    plain = CHARS._replace(splitter=Splitter(tabs_in_words=models[0].splitter.tabs_in_words))
     keys = [
         (each.splitter, each.normalizer, each.added_tokens, text.documents and each.has_all_units)
         for each in (plain, *models)

@@ -4,6 +4,7 @@ import click
 
 from bpe_cli.cli import options
 from bpe_cli.learning.recipe import DEFAULT_SYMBOLS, LearnOptions
+from bpe_cli.model.normalizers import FORMS
 from bpe_cli.model.parts import END_OF_TEXT
 
 learn_options = options.stacked(
@@ -54,7 +55,7 @@ learn_options = options.stacked(
     ),
     click.option(
         "--normalize",
-        type=click.Choice(["nfc", "nfkc"]),
+        type=click.Choice(FORMS),
         help="Normalise all text, now and whenever the codes are used.",
     ),
     click.option(

@@ -13,7 +13,7 @@ from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.formats.codes_lines import parse_merges
 from bpe_cli.kernels.units.table import UnitTable
 from bpe_cli.model.model import Model
-from bpe_cli.model.normalizers import UnicodeForm
+from bpe_cli.model.normalizers import FORMS, UnicodeForm
 from bpe_cli.model.parts import END_OF_WORD, SPACE_MARK, Controls
 from bpe_cli.model.schemes import CHARS, GPT2, PAPER, RAW, SCHEMES
 from bpe_cli.pipeline.spelling import compile_alphabet
@@ -30,9 +30,8 @@ lazy from bpe_cli.kernels.formats.raw_entries import (
 MARK = END_OF_WORD.encode()
 VERSION = b"#version:"
 SPLIT_DIGITS = b"split-digits"
-FORMS = (b"nfc", b"nfkc")
 
-# What may follow `#version:`, but for the bare 0.2, which other tools write for any merges at all.
+# These versions identify a scheme. A bare 0.2 does not, since other tools write it for any merges.
 # A scheme that is not listed is named after the number, as in `0.2 gpt2` and `1.0 raw`.
 VERSIONS = {b"0.2.0": CHARS, b"0.1": PAPER, b"0.1.0": PAPER}
 USUAL_HEADERS = {CHARS.scheme: b"#version: 0.2\n", PAPER.scheme: b""}  # those of subword-nmt
@@ -53,14 +52,16 @@ def lists_units(model: Model) -> bool:
 
 
 def fits_codes(model: Model) -> bool:
-    """Whether a new model is written as codes. Of the byte-level ones, only GPT-2's are."""
-    return not model.alphabet.bytewise or (model.scheme, model.splitter) == GPT2[:2]
+    """Whether codes can hold the model. They have no pattern, so it must have none or GPT-2's."""
+    is_gpt2 = model.splitter == GPT2.splitter and not model.normalizer
+    return is_gpt2 or not model.alphabet.bytewise
 
 
 def _version(model: Model) -> bytes:
-    listed = (version for version, preset in VERSIONS.items() if preset.scheme == model.scheme)
+    scheme = GPT2.scheme if model.alphabet.bytewise else model.scheme
+    listed = (version for version, preset in VERSIONS.items() if preset.scheme == scheme)
     number = b"1.0 " if lists_units(model) else b"0.2 "
-    return next(listed, number + model.scheme.encode())
+    return next(listed, number + scheme.encode())
 
 
 def codes_file(model: Model) -> bytes:
@@ -98,7 +99,7 @@ def fastbpe_codes(model: Model) -> bytes:
 
 
 def read_codes(source: Input, preset: Model | None, reporter: Reporter) -> Model:
-    """`preset` overrides what the file seems to be."""
+    """`preset` overrides what merges seem to be. Codes that list their units leave no doubt."""
     blocks = read_blocks([source], inner_boms=True)
     for block in blocks:
         with block.locating_errors():
@@ -106,11 +107,11 @@ def read_codes(source: Input, preset: Model | None, reporter: Reporter) -> Model
         if dialect is None:
             continue
         body = itertools.chain([(block, start)], ((later, 0) for later in blocks))
-        is_listed = dialect.declared is not None and lists_units(dialect.declared)
-        if preset is not None and lists_units(preset) != is_listed:
+        listed = dialect.declared if dialect.declared and lists_units(dialect.declared) else None
+        if preset and (preset.scheme != listed.scheme if listed else lists_units(preset)):
             raise OptionError("scheme", f"{preset.scheme} does not fit the codes in {source.name}")
-        if dialect.declared is not None and is_listed:
-            return _read_entries(body, dialect.declared)
+        if listed is not None:
+            return _read_entries(body, listed)
         lines = _read_merges(body, dialect)
         try:
             model = _checked(preset or _recognise(dialect, lines), dialect, lines)
@@ -212,7 +213,8 @@ def _read_first_line(text: Buffer) -> tuple[_Dialect | None, int]:
             "learn them again, with --scheme gpt2 for bytes",
             start,
         )
-    versions = {b"0.2": None, **VERSIONS, **{_version(each): each for each in SCHEMES.values()}}
+    named = {_version(each): each for each in SCHEMES.values() if fits_codes(each)}
+    versions = {b"0.2": None, **VERSIONS, **named}
     for name in (b" ".join(words[:2]), b" ".join(words[:1])):  # a comment may follow
         if name in versions:
             declared = versions[name]
@@ -232,7 +234,7 @@ def _with_settings(preset: Model, settings: list[bytes]) -> Model | None:
     if settings[:1] == [SPLIT_DIGITS]:
         preset = preset._replace(learning=preset.learning._replace(split_digits=True))
         settings = settings[1:]
-    if len(settings) == 1 and settings[0] in FORMS:
+    if len(settings) == 1 and settings[0].decode(errors="replace") in FORMS:
         return preset._replace(normalizer=(UnicodeForm(settings[0].decode()),))
     return None if settings else preset
 

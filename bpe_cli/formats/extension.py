@@ -29,7 +29,7 @@ class Additions(NamedTuple):
 def empty_tokenizer(preset: Model) -> Model:
     """Make a tokenizer.json of only the bytes, since learning a new one is extending that."""
     content = huggingface_tokenizer(preset.with_merges(b""))
-    return model_in(Origin("huggingface", content))._replace(scheme=preset.scheme)
+    return read_origin(Origin("huggingface", content))._replace(scheme=preset.scheme)
 
 
 def with_whole_folder(model: Model, path: str | os.PathLike[str], files: FileSet) -> Model:
@@ -46,7 +46,7 @@ def extended(model: Model, additions: Additions) -> Origin:
     return extended_tokenizer(model, additions)
 
 
-def model_in(origin: Origin) -> Model:
+def read_origin(origin: Origin) -> Model:
     if origin.format == "sentencepiece":
         model = read_sentencepiece(origin.content)
     else:

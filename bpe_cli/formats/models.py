@@ -10,9 +10,10 @@ from bpe_cli.model.model import Model
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Input, ObjectInput, Source
-lazy from bpe_cli.formats.codes import codes_file, read_codes
+lazy from bpe_cli.formats.codes import codes_file, fits_codes, read_codes
 lazy from bpe_cli.formats.huggingface.folder import files_beside
 lazy from bpe_cli.formats.huggingface.reader import read_tokenizer
+lazy from bpe_cli.formats.huggingface.settings import splits_alike
 lazy from bpe_cli.formats.huggingface.writer import huggingface_tokenizer
 lazy from bpe_cli.formats.sentencepiece import read_sentencepiece
 lazy from bpe_cli.formats.tiktoken import read_ranks
@@ -48,16 +49,18 @@ def read_model(source: Source, preset: Model | None, files: FileSet, reporter: R
     except BpeError as error:
         raise BpeError(f"{opened.name}: {error}") from None
     if preset is not None and (preset.scheme, preset.splitter) != (model.scheme, model.splitter):
-        raise OptionError("scheme", f"is not needed: {opened.name} says how it splits text")
+        if not splits_alike(preset, model):
+            raise OptionError("scheme", f"is not needed: {opened.name} says how it splits text")
+        model = model._replace(scheme=preset.scheme)
     assert model.origin is not None
     origin = model.origin._replace(is_folder=is_folder, merge_count=model.units.merge_count)
     return model._replace(ids_from=opened.name, origin=origin)
 
 
 def model_file(model: Model) -> bytes:
-    """Write a model as the kind of file that it came from."""
+    """Write a model as the kind of file that it came from, if that can hold it."""
     if model.origin is None:
-        return codes_file(model)
+        return codes_file(model) if fits_codes(model) else huggingface_tokenizer(model)
     if model.units.merge_count == model.origin.merge_count:
         return model.origin.content
     return huggingface_tokenizer(model)

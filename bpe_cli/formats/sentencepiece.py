@@ -204,11 +204,10 @@ def sentencepiece_model(model: Model, kept: Numbering | None, reporter: Reporter
         )
 
     trainer = proto.trainer_spec
-    trainer.model_type, trainer.vocab_size, trainer.byte_fallback = (
-        schema.BPE,
-        len(names),
-        model.alphabet.byte_fallback,
-    )
+    trainer.model_type, trainer.vocab_size = schema.BPE, len(names)
+    trainer.byte_fallback = model.alphabet.byte_fallback
+    if model.learning.split_digits:  # for whoever extends the model
+        trainer.split_digits = True
     trainer.user_defined_symbols.extend(model.glossary.terms)
     trainer.unk_surface = model.notation.unknown_text
     for control, setting in SETTINGS.items():

@@ -28,7 +28,7 @@ def decode(
     """With a `field`, each line becomes a document in JSON Lines."""
     decoding, decoders = Decoding.of(model, reads_ids, field is not None), []
     # Without a table to check the units against, only their marks show what they are.
-    mark = "Ġ" if model.alphabet.bytewise else model.unexpected_mark
+    mark = model.boundary_mark
     lacks_mark = not (reads_ids or (model.has_all_units and model.units))
     has_spaces = False
 
@@ -53,7 +53,7 @@ def decode(
             f"no unit had {quoted(mark)}; for ids or another scheme, give the codes with -c"
         )
     if reads_ids:
-        _note_assumption(decoders, model, job)
+        _note_toolkit(decoders, model, job)
 
 
 def decode_tokens(
@@ -87,7 +87,7 @@ def decode_tokens(
         return _as_json(work, field)
 
     run_blocks([files[0] for files in datasets], read, new_worker, writing(write), job)
-    _note_assumption(decoders, model, job)
+    _note_toolkit(decoders, model, job)
 
 
 def _as_json(worker: BlockWorker, field: str | None) -> BlockWorker:
@@ -101,6 +101,6 @@ def _as_json(worker: BlockWorker, field: str | None) -> BlockWorker:
     return work
 
 
-def _note_assumption(decoders: Sequence[Decoder], model: Model, job: Job) -> None:
+def _note_toolkit(decoders: Sequence[Decoder], model: Model, job: Job) -> None:
     if any(getattr(decoder, "met_watched", False) for decoder in decoders):
-        job.reporter.note(model.assumption)
+        job.reporter.note(model.toolkit_note)

@@ -140,8 +140,8 @@ def note_losses(segmenters: Sequence[Segmenter], model: Model, reporter: Reporte
     """Say what the text had that its ids do not show."""
     if unknowns := sum(each.unknowns for each in segmenters):
         reporter.note(f"units that are <unk> in {model.ids_from}: {unknowns:,}")
-        if model.assumption:
-            reporter.note(model.assumption)
+        if model.toolkit_note:
+            reporter.note(model.toolkit_note)
     if dropped := sum(each.dropped_bytes for each in segmenters):
         reporter.note(f"bytes that {model.ids_from} has no token for, and drops: {dropped:,}")
     if specials := sum(

@@ -84,7 +84,7 @@ def process_blocks(
     probe: Probe | None = None,
     keeps_other_columns: bool = True,
 ) -> int:
-    """Give each block to a worker, and `then` take the blocks in order. Returns the records.
+    """Give each block to a worker, and pass the blocks in order to `then`. Count the records.
 
     A whole input needs a `probe`, to find where it can be cut into parts.
     """

@@ -125,7 +125,7 @@ class MergeSequence:
         assert learner is not None
         if self._characters is None:
             learned = learner.learn(count)
-            if self._known.has_all_units or self._known.has_ids:
+            if self._known.numbers_units:
                 self.entries += [b"merge " + line for line, _, _ in learned]
             return learned
         # With parity, the characters that one merge brings in can decide who chooses the next.

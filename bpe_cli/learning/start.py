@@ -3,9 +3,9 @@
 import os
 
 from bpe_cli.errors import OptionError, quoted
-from bpe_cli.formats.codes import FORMS, fits_codes, lists_units
+from bpe_cli.formats.codes import fits_codes, lists_units
 from bpe_cli.model.model import Model
-from bpe_cli.model.normalizers import UnicodeForm
+from bpe_cli.model.normalizers import FORMS, UnicodeForm
 from bpe_cli.model.parts import END_OF_TEXT, Marking
 from bpe_cli.model.patterns import Split
 from bpe_cli.model.schemes import DEFAULT, preset
@@ -22,14 +22,13 @@ from bpe_cli.streams.fileset import FileSet
 lazy from bpe_cli.formats.extension import empty_tokenizer, with_whole_folder
 lazy from bpe_cli.learning.entries import with_terms
 lazy from bpe_cli.learning.recipe import LearnOptions
-lazy from bpe_cli.pipeline.words import WordFinder
 
 MODEL_OPTIONS = {"separator", "glossaries", "glossary_file", "tabs_in_words"}
 
 
 def load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Model:
     is_new = options.continue_from is None
-    model = _new_model(options) if is_new else _continued_model(options, files, reporter)
+    model = (_new_model if is_new else _continued_model)(options, files, reporter)
     given = given_options(options)
     stores_terms = lists_units(model) and model.origin is None
     refuse_unsupported(model, given - {"glossary_file"} if stores_terms else given)
@@ -45,7 +44,7 @@ def load_start(options: LearnOptions, files: FileSet, reporter: Reporter) -> Mod
     if stores_terms:
         return with_terms(model, load_glossary(shared, files, reporter).terms)
     model = load_model(shared, files, reporter)
-    return model if model.units else model.with_merges(b"")  # for its bytes
+    return model if model.units else model.with_merges(b"")  # which adds the fixed units
 
 
 def new_specials(model: Model, options: LearnOptions) -> list[str]:
@@ -63,12 +62,13 @@ def new_specials(model: Model, options: LearnOptions) -> list[str]:
     return list(dict.fromkeys(tokens))
 
 
-def _new_model(options: LearnOptions) -> Model:
+def _new_model(options: LearnOptions, files: FileSet, reporter: Reporter) -> Model:
     name = options.scheme or DEFAULT.scheme
-    model = preset(name, options.pattern, options.split_digits and preset(name).alphabet.bytewise)
+    in_pattern = options.split_digits and preset(name).alphabet.bytewise
+    splitting = ModelOptions(scheme=name, pattern=options.pattern, split_digits=in_pattern)
+    model = load_codes(None, splitting, files, reporter)
     if not model.alphabet.bytewise or (fits_codes(model) and not options.special):
         return model
-    WordFinder.of(model)  # so that a bad pattern is quoted as it was given
     return empty_tokenizer(model)
 
 
@@ -81,11 +81,8 @@ def _continued_model(options: LearnOptions, files: FileSet, reporter: Reporter) 
     if options.scheme not in (None, model.scheme):
         raise OptionError("scheme", f"is not needed: the model has the scheme {model.scheme}")
     if model.origin is None:
-        if (
-            options.pattern is not None
-            or model.splitter.splits != preset(model.scheme).splitter.splits
-        ):
-            option = "split_digits" if options.pattern is None else "pattern"
+        if options.pattern is not None or not fits_codes(model):
+            option = min(given_options(options) & {"pattern", "split_digits"}, default="scheme")
             raise OptionError(option, "changes the pattern, which codes cannot hold")
         return model
     origin = model.origin
@@ -134,8 +131,8 @@ def _refuse_for_format(model: Model, given: set[str], stores_terms: bool) -> Non
 
 
 def _normalizing(model: Model, form: str, is_new: bool) -> Model:
-    if form.encode() not in FORMS:
-        raise OptionError("normalize", f"must be nfc or nfkc, not {form!r}")
+    if form not in FORMS:
+        raise OptionError("normalize", f"must be {' or '.join(FORMS)}, not {form!r}")
     if not is_new and model.normalizer != (UnicodeForm(form),):
         raise OptionError("normalize", f"{form} is not what the codes were learned with")
     return model._replace(normalizer=(UnicodeForm(form),))

@@ -13,10 +13,10 @@ from bpe_cli.learning.sequence import Development, MergeSequence
 from bpe_cli.learning.weights import weigh
 from bpe_cli.model import patterns
 from bpe_cli.model.model import Model
-from bpe_cli.model.parts import Marking, Origin
+from bpe_cli.model.parts import EVERY_BYTE, Marking, Origin
 from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.pipeline.words import SLOW_PATTERN, WordFinder
-lazy from bpe_cli.formats.extension import model_in
+lazy from bpe_cli.formats.extension import read_origin
 
 SHORT_PIECES = 3  # characters on average; GPT-2's pattern leaves English 4.6, and Hindi 1.5
 
@@ -27,7 +27,7 @@ def learn(recipe: Recipe, job: Job) -> Model | Origin:
     texts = recipe.text.each_input() if are_weighed else [recipe.text]
     counts = [_count(text, _for_learning(recipe.start), job) for text in texts]
     sequence, advice = _start(counts, recipe, job)
-    if recipe.options.vocab_size is None or _numbers_units(recipe.start):
+    if recipe.options.vocab_size is None or recipe.start.numbers_units:
         counts.clear()  # not needed again, and the learner can use their memory
     return sequence.result(_reach_goal(sequence, counts, advice, recipe, job))
 
@@ -50,11 +50,7 @@ def learn_jointly(recipe: Recipe, job: Job) -> tuple[Model | Origin, Sequence[Wo
 def as_model(learned: Model | Origin) -> Model:
     if isinstance(learned, Model):
         return learned
-    return model_in(learned)
-
-
-def _numbers_units(model: Model) -> bool:
-    return model.has_ids or model.has_all_units
+    return read_origin(learned)
 
 
 def _for_learning(model: Model) -> Model:
@@ -63,7 +59,7 @@ def _for_learning(model: Model) -> Model:
     if model.alphabet.bytewise and model.learning.split_digits:
         splitter = splitter._replace(splits=(*splitter.splits, patterns.DIGITS))
     if model.learning.space_ends_word:  # any new unit may gain the space after it
-        splitter = splitter._replace(glued=bytes(range(256)))
+        splitter = splitter._replace(glued=EVERY_BYTE)
     # Each unknown character is about to get an id, so parity counts it as a unit.
     return model._replace(splitter=splitter, alphabet=model.alphabet._replace(fuses_unknowns=False))
 
@@ -83,7 +79,7 @@ def _count(text: Text, model: Model, job: Job) -> WordList:
 
 
 def _start(counts: Sequence[WordList], recipe: Recipe, job: Job) -> tuple[MergeSequence, str]:
-    """Also return what to say if the pairs run out."""
+    """Cut the words into pieces for the learner. Also return what to say if the pairs run out."""
     model = _for_learning(recipe.start)
     splitting = Segmentation.into_pieces(model)
     if splitting.words.is_slow:
@@ -108,7 +104,7 @@ def _start(counts: Sequence[WordList], recipe: Recipe, job: Job) -> tuple[MergeS
 
 
 def _advice(pieces: Sequence[WordList], model: Model) -> str:
-    """More text cannot help if the pattern cuts it into single letters and the like."""
+    """Say what to do when the pairs run out. More text cannot help if its pieces are tiny."""
     ready = "The model is" if model.origin else "The codes are"
     ready += " complete and ready to use."
     if not model.alphabet.bytewise:
@@ -148,7 +144,7 @@ def _reach_goal(
         symbols = DEFAULT_SYMBOLS if options.symbols is None else options.symbols
         merge_symbols(sequence, symbols, options.total_symbols, advice, job.reporter)
         return None
-    if _numbers_units(model):
+    if model.numbers_units:
         fixed = (model.units.id_limit() or len(model.units)) + len(recipe.specials)
         return merge_to_ids(sequence, options.vocab_size, fixed, advice, job.reporter)
     words, _ = weigh(counts)

@@ -24,7 +24,7 @@ from bpe_cli.model.parts import (
 class Model(NamedTuple):
     """It is immutable, and can be pickled. Text goes through its parts from top to bottom."""
 
-    scheme: str  # its name in messages and headers
+    scheme: str  # the preset's name, or the kind of a published model; for messages and headers
     splitter: Splitter
     alphabet: Alphabet
     notation: Notation = Notation()
@@ -42,7 +42,7 @@ class Model(NamedTuple):
     vocabulary: WordTable | None = None  # the only units that may be written
     avoided: tuple[str, ...] = ()  # units that are cut smaller, since a toolkit cannot read them
     allow_special: bool = False
-    assumption: str = ""  # about whose the dictionary is, if the file did not say
+    toolkit_note: str = ""  # it says whose dictionary we took it for, if the file left that open
 
     @property
     def has_ids(self) -> bool:
@@ -50,8 +50,13 @@ class Model(NamedTuple):
 
     @property
     def has_all_units(self) -> bool:
-        """Whether the table holds every unit that can be written. Or else any character is one."""
+        """Whether the table holds every unit. With separators, any character is a unit too."""
         return not self.alphabet.ends_words
+
+    @property
+    def numbers_units(self) -> bool:
+        """Whether each unit is looked up in the table, so that the model has a size in ids."""
+        return self.has_ids or self.has_all_units
 
     @property
     def glossary(self) -> Glossary:
@@ -62,10 +67,16 @@ class Model(NamedTuple):
         return Glossary(terms=tuple(terms))
 
     @property
+    def boundary_mark(self) -> str:
+        """It shows in written units where words meet: `@@`, `▁` or `Ġ`."""
+        if self.alphabet.ends_words:
+            return self.notation.separator
+        return byte_spelling()[ord(" ")] if self.alphabet.bytewise else SPACE_MARK
+
+    @property
     def unexpected_mark(self) -> str:
-        """What many words would end in, or else start with, if a text were segmented already."""
-        has_marks = self.alphabet.marking in (Marking.WORD_START, Marking.SPACES)
-        return SPACE_MARK if has_marks else self.notation.separator
+        """A text with many of these seems segmented already. `Ġ` is also a Maltese letter."""
+        return "" if self.alphabet.bytewise else self.boundary_mark
 
     @property
     def fixed_units(self) -> list[str]:

@@ -2,11 +2,13 @@
 
 from typing import NamedTuple
 
+FORMS = ("nfc", "nfkc")
+
 
 class UnicodeForm(NamedTuple):
     """Unicode normalisation, with the same tables as Hugging Face's tokenizers."""
 
-    name: str  # "nfc" or "nfkc"
+    name: str  # one of FORMS
 
 
 class SentencePieceRules(NamedTuple):

@@ -11,6 +11,7 @@ from bpe_cli.model.patterns import Split
 END_OF_WORD = "</w>"
 SPACE_MARK = "▁"
 DEFAULT_SEPARATOR = "@@"
+EVERY_BYTE = bytes(range(256))  # as a Splitter's `glued`, it lets no space start a piece
 # In raw codes these have the ids 0 to 3. Every toolkit spells them like this.
 CONTROLS = PADDING, UNKNOWN, START, END = "<pad>", "<unk>", "<s>", "</s>"
 END_OF_TEXT = "<|endoftext|>"  # GPT-2's one special token
@@ -69,8 +70,8 @@ class Notation(NamedTuple):
 
     separator: str = ""  # it follows a unit that does not end its word: `low@@ est`
     strips_prefix: bool = False  # decoding drops the space that starts a record
-    strips_until_text: bool = False  # and so on for the next unit, while nothing else is left
-    strips_only_marks: bool = False  # so not the byte of a space
+    strips_until_text: bool = False  # it drops each unit's first space until there is some text
+    strips_only_marks: bool = False  # it drops a leading `▁`, but keeps a leading `<0x20>`
     unknown_text: str = UNKNOWN  # what the unknown token is decoded as
     spells_unknowns: bool = False  # an unknown unit is written as its own text
 
@@ -124,7 +125,7 @@ def spelled_in_bytes(texts: list[str]) -> list[str]:
 def glued_bytes(names: Iterable[str], has_mark: bool) -> bytes:
     """Work out a Splitter's `glued` from the units that have a mark after their start."""
     if not has_mark:  # as a unit of its own; then a run of unknown characters can cross a space
-        return bytes(range(256))
+        return EVERY_BYTE
     # Looking for the mark, and only then behind it, is far quicker.
     joined = "\ud800".join(names)  # no name can hold a surrogate
     before = re.findall(f"{SPACE_MARK}(?<=([^{SPACE_MARK}\ud800]){SPACE_MARK})", joined)

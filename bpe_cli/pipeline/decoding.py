@@ -96,7 +96,7 @@ def _lexicon(model: Model, with_names: bool, documents: bool) -> Lexicon:
     lexicon = Lexicon(model.units, alphabet, texts, *strips, unknown, b"" if documents else breaks)
     if model.notation.strips_only_marks:
         lexicon.keep_space(model.units.index("<0x20>", reserved=True))
-    if model.assumption:  # fairseq's <s> and <unk> have the ids of eole's <unk> and </s>
+    if model.toolkit_note:  # fairseq's <s> and <unk> have the ids of eole's <unk> and </s>
         lexicon.watch([model.control_unit(0), model.control_unit(3)])
     if with_names:
         lexicon.know_names(written_strings(model))

@@ -33,7 +33,7 @@ from bpe_cli.pipeline.spelling import compile_alphabet, written_strings
 from bpe_cli.pipeline.words import NewCutter, WordFinder
 lazy from bpe_cli.kernels.encode.numberer import Numberer, WholePieces
 lazy from bpe_cli.kernels.encode.undoer import Undoer
-lazy from bpe_cli.kernels.rewrite.fallback import Fallback
+lazy from bpe_cli.kernels.rewrite.dropout_guard import DropoutGuard
 lazy from bpe_cli.kernels.rewrite.id_lists import IdSegmenter
 lazy from bpe_cli.kernels.rewrite.unit_list import UnitLister
 lazy from bpe_cli.kernels.split.ngrams import NgramCutter
@@ -49,7 +49,8 @@ class Segmentation(NamedTuple):
     merges: MergeTable | None
     after: Sequence[NewCutter]
     writer: Writer | None = None  # None for the model's units
-    tolerant_after: Sequence[NewCutter] = ()  # `after`, but refusing no unit; if any can be unknown
+    # Where units can be unknown, dropout first tries these, which are `after` but refuse no unit.
+    tolerant_after: Sequence[NewCutter] = ()
 
     @classmethod
     def of(cls, model: Model, documents: bool = False) -> Segmentation:
@@ -103,7 +104,7 @@ class Segmentation(NamedTuple):
         after = self.tolerant_after or self.after
         cutters = [*_made(self.before), DropoutEncoder(self.merges, rng), *_made(after)]
         if self.tolerant_after:
-            cutters = [Fallback(cutters, self._cutters())]
+            cutters = [DropoutGuard(cutters, self._cutters())]
         return Chain(cutters, writer, rng)
 
     def segmenter(self, rng: DropoutRng | None = None) -> Segmenter:
@@ -150,7 +151,7 @@ def _unit_writer(model: Model) -> Writer:
 def _after_merging(model: Model) -> tuple[list[NewCutter], list[NewCutter]]:
     """Return `after` and `tolerant_after`."""
     index, may_be_unknown = None, False
-    if model.has_all_units or model.has_ids:
+    if model.numbers_units:
         index, may_be_unknown = _unit_index(model)
     undoing: list[NewCutter] = []
     if not model.has_all_units or (index and index.has_merges_to_undo()):

@@ -19,11 +19,11 @@ from bpe_cli.kernels.split.splitter import (
     unassigned_in,
 )
 from bpe_cli.model import patterns
+from bpe_cli.model.parts import EVERY_BYTE
 from bpe_cli.model.patterns import Split
 lazy from bpe_cli.kernels.split.callback import CallbackCutter
 
 ANY_NUMBER = 1 << 62
-EVERY_BYTE = bytes(range(256))
 
 
 class Splitting(NamedTuple):

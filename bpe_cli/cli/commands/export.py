@@ -90,8 +90,8 @@ def command(
     kept = None
     if keep_ids is not None:
         kept = read_dictionary(keep_ids, known, toolkit, files, is_older=True)
-        if kept.assumption:
-            console.note(kept.assumption)
+        if kept.toolkit_note:
+            console.note(kept.toolkit_note)
     numbering, units = kept.numbering if kept else None, [unit for unit, _ in entries]
     writers: dict[str, Callable[[], bytes]] = {
         "huggingface": lambda: huggingface_tokenizer(model, units, kept),
@@ -106,7 +106,7 @@ def command(
         data = write()
         with files.outputs(output_path) as (output,):
             output.write(data)
-    if known and not (model.has_all_units or model.has_ids or units or kept or to == "fastbpe"):
+    if known and not (model.numbers_units or units or kept or to == "fastbpe"):
         option = "--vocabulary" if to in TOOLKITS else "--alphabet-from"
         console.warn(
             "codes do not list the characters that are in no merge, so those will be unknown; "

@@ -31,7 +31,7 @@ YAML_ESCAPES = dict(
 def read_line_dictionary(
     text: str, model: Model | None, toolkit: str | None
 ) -> tuple[Numbering, str]:
-    """The first lines say whose it is, or else the `toolkit` does. Also return any assumption."""
+    """The first lines say whose it is, or else the `toolkit` does. Also return any note."""
     text = text.rstrip("\n")
     opening = [line for line in text[:4096].split("\n")[:8] if line.strip(" \t")]
     if not opening:
@@ -40,8 +40,8 @@ def read_line_dictionary(
     if is_yaml(opening):
         return _marian(text, model), ""
     if " " in opening[0].rstrip(" ") and not is_eole:
-        assumption = "is numbered as fairseq would; for eole or OpenNMT-py, give --toolkit eole"
-        return _fairseq(text, model), "" if toolkit or OVERWRITE in text else assumption
+        note = "is numbered as fairseq would; for eole or OpenNMT-py, give --toolkit eole"
+        return _fairseq(text, model), "" if toolkit or OVERWRITE in text else note
     if any(re.search("[ \t]-?[0-9]", line) for line in opening):
         pattern = EOLE_LINE.replace(r"\t", r"[ \t]") if is_eole else EOLE_LINE
         return eole_list(_entries(pattern, text, "a unit, a tab and a count"), model), ""

@@ -40,12 +40,14 @@ class Dictionary(NamedTuple):
     numbering: Numbering
     added: tuple[AddedToken, ...] = ()  # if the file says which tokens to look for in a text
     files: Mapping[str, bytes] = {}  # the tokenizer files of a Hugging Face model, by name
-    assumption: str = ""  # if two toolkits would number the file differently
+    toolkit_note: str = ""  # if two toolkits would number the file differently
 
 
 def with_dictionary(model: Model, dictionary: Dictionary) -> Model:
     added = dictionary.added if model.splitter.keeps_spaces else ()
-    return with_ids(model, dictionary.numbering, added)._replace(assumption=dictionary.assumption)
+    return with_ids(model, dictionary.numbering, added)._replace(
+        toolkit_note=dictionary.toolkit_note
+    )
 
 
 def read_dictionary(
@@ -66,8 +68,8 @@ def read_dictionary(
         elif opened is not None and re.match(JSON, text):
             dictionary = _read_json(text, opened, model, toolkit, files, is_older)
         else:
-            numbering, assumption = read_line_dictionary(text, model, toolkit)
-            dictionary = Dictionary(numbering, assumption=assumption and f"{name} {assumption}")
+            numbering, note = read_line_dictionary(text, model, toolkit)
+            dictionary = Dictionary(numbering, toolkit_note=note and f"{name} {note}")
         if model is not None:
             _refuse_other_codes(dictionary.numbering, model)
     except TextError as error:
@@ -187,7 +189,7 @@ def _longer(units: Any, model: Model) -> list[str]:
 def _refuse_other_notation(numbering: Numbering, model: Model) -> None:
     """Name the cause of a misfit, if the marks on the units show it."""
     units = "\n".join(["", *numbering.ids, ""])
-    own = "Ġ" if model.alphabet.bytewise else model.unexpected_mark
+    own = model.boundary_mark
     counts = {own: units.count(own + "\n" if model.alphabet.ends_words else "\n" + own)}
     others = {mark: units.count("\n" + mark) for mark in (SPACE_MARK, "Ġ")}
     others |= {mark: units.count(mark + "\n") for mark in (DEFAULT_SEPARATOR, END_OF_WORD)}

@@ -19,6 +19,7 @@ from bpe_cli.model.model import Model
 from bpe_cli.model.parts import (
     END,
     END_OF_TEXT,
+    EVERY_BYTE,
     PADDING,
     SPACE_MARK,
     START,
@@ -215,7 +216,7 @@ def _with_marks(model: Model, settings: Settings, vocabulary: Mapping[str, int])
     if settings.terms:  # our export sets `ignore_merges` only to keep those whole
         model = model._replace(merging=model.merging._replace(whole_pieces=False))
     if model.merging.whole_pieces:  # the pieces must then be exactly the owner's
-        glued = bytes(range(256))
+        glued = EVERY_BYTE
     if settings.cuts_at_marks and (
         glued or splitter.splits or any(SPACE_MARK * 2 in name for name in vocabulary)
     ):

@@ -102,6 +102,12 @@ def _settings(normalizers: list[Json], steps: list[Json], decoder: Json, options
     }
 
 
+def splits_alike(one: Model, other: Model) -> bool:
+    """Whether two byte-level models have the same patterns, once tokenizer.json spells them."""
+    are_plain = all(each.alphabet.bytewise and not each.splitter.steps for each in (one, other))
+    return are_plain and _byte_level_steps(one) == _byte_level_steps(other)
+
+
 def _byte_level_steps(model: Model) -> list[Json]:
     if model.splitter.splits == (GPT2_SPLIT,):
         return [_byte_level(True)]
@@ -339,9 +345,8 @@ def first_difference(theirs: Model, codes: Model, is_older: bool) -> str | None:
     if codes.alphabet.bytewise:
         ours = ours._replace(merging=codes.merging)
 
-    def prefixes(
-        model: Model,
-    ) -> list[bool]:  # "first" and "missing" differ only after added tokens
+    def prefixes(model: Model) -> list[bool]:
+        """The prefixes "first" and "missing" differ only after added tokens, so they are equal."""
         return [
             isinstance(step, Spaces) and step.prefix != "never" for step in model.splitter.steps
         ]

@@ -137,7 +137,7 @@ class Segmenter:
     def run(
         self, block: Buffer, target: Buffer, cache: Cache | None, is_short: cython.bint
     ) -> fallible:
-        """For a short text, releasing the GIL costs more than it gains."""
+        """Segment a block. A short one keeps the GIL, which would cost more to release."""
         table: WordTable | None = None if cache is None else cache.current_table()
         text: Buffer = block if self.normalizing is None else self.normalizing.rewrite(block)
         try:

@@ -12,7 +12,7 @@ from cython.cimports.bpe_cli.kernels.split.spans import Cutter, Spans
 
 @final
 @cclass
-class Fallback(Cutter):
+class DropoutGuard(Cutter):
     """Takes whole words, and cuts each with the `first` cutters, or else with the `second`."""
 
     first: Link | None

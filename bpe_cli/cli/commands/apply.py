@@ -65,7 +65,7 @@ def command(
     if not isinstance(eos, str) and kind.end_id not in (None, delimiters.end.id):
         raise UsageError(
             f"{kind.name} takes the id {kind.end_id} for the end token, but in {model.ids_from} "
-            f"it is {delimiters.end.id}; give --ids the dictionary from `bpe export --to {kind.name}`"
+            f"it is {delimiters.end.id}; give --ids what `bpe export --to {kind.name}` writes"
         )
     with files.outputs(*kind.paths(output_path)) as outputs:
         if outputs[0].is_terminal():

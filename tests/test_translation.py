@@ -14,13 +14,18 @@ sys.path.insert(0, str(ROOT / "scripts" / "translation"))
 
 import backoff
 import run
+from batching import training_batches
 from corpus import Side, read_pairs
+from outcome import Outcome
+from rendering import Hypothesis, Renderer
 from report import write_report
+from schedule import Validation, best_point, has_converged, rate_factor
 from scoring import CORPUS_METRICS, Estimate, Scorer, bootstrap, frequency_band
 from segmenting import Segmenter
+from settings import Settings
 from store import run_once
-from systems import Outcome, parse_system
-from translating import batches_of_one_length
+from systems import parse_system
+from vocabulary import CONTROLS, END_ID, PADDING_ID, UNKNOWN_ID, Sentences, number
 
 # der: 4, Hund: 2, bellt: 1, läuft: 1. With a rank of 2, the last two are rare.
 TRAINING = ["der Hund bellt", "der Hund läuft", "der der"]
@@ -50,7 +55,7 @@ def test_chrf3():
 @pytest.mark.parametrize("measure", CORPUS_METRICS)
 def test_many_lines_score_as_in_sacrebleu(measure):
     references = sample("de").splitlines()
-    outputs = [" ".join(line.split()[number % 3 :]) for number, line in enumerate(references)]
+    outputs = [" ".join(line.split()[index % 3 :]) for index, line in enumerate(references)]
     expected = CORPUS_METRICS[measure].corpus_score(outputs, [references]).score
     assert score(measure, outputs, references) == pytest.approx(expected)
 
@@ -121,9 +126,75 @@ def test_back_off_takes_the_commonest_link_or_else_copies():
     assert filled == ["Rex", "der", "Hund"]
 
 
-def test_no_batch_needs_padding():
-    sources = [["a"], [], ["a", "b"], *[["c"]] * 64]
-    assert list(batches_of_one_length(sources)) == [[0, *range(3, 66)], [66], [2]]
+@pytest.mark.parametrize(
+    ("dictionary", "expected"), [(None, "der UNK"), ({"dog": "Hund"}, "der Hund")]
+)
+def test_an_unknown_word_is_one_wrong_word_or_is_filled_in(dictionary, expected):
+    renderer = Renderer([*CONTROLS, "der"], list, dictionary)
+    assert renderer.text([Hypothesis([4, UNKNOWN_ID], [0, 1])], ["the dog"]) == [expected]
+
+
+def test_text_that_spells_a_control_symbol_is_unknown():
+    sentences = number(["a </s> b", ""], [*CONTROLS, "a"])
+    assert sentences.padded(np.array([1, 0]), 4).tolist() == [
+        [END_ID, PADDING_ID, PADDING_ID, PADDING_ID],
+        [4, UNKNOWN_ID, UNKNOWN_ID, END_ID],
+    ]
+
+
+def test_an_epoch_has_every_pair_once_in_few_shapes():
+    pairs = [([line] * (line % 40), [line] * (line % 7)) for line in range(4, 1004)]
+    source, target = map(Sentences.of, zip(*pairs, strict=True))
+    first, second = (
+        training_batches(source, target, 200, np.random.default_rng(seed)) for seed in (1, 2)
+    )
+    found = [
+        tuple(side[side != PADDING_ID].tolist() for side in rows)
+        for batch in first
+        for rows in zip(*batch, strict=True)
+        if rows[0][0] != PADDING_ID
+    ]
+    assert sorted(found) == sorted(([*left, END_ID], [*right, END_ID]) for left, right in pairs)
+    assert all(150 < batch[0].size <= 200 for batch in first)
+    shapes = {batch.shape for batch in first}
+    assert len(shapes) < 16
+    assert shapes == {batch.shape for batch in second}
+    assert [batch.tolist() for batch in first] != [batch.tolist() for batch in second]
+
+
+def test_a_line_longer_than_a_batch_gets_one_of_its_own():
+    lines = Sentences.of([[4] * 9, [5] * 9])
+    batches = training_batches(lines, lines, 3, np.random.default_rng(0))
+    assert [batch.shape for batch in batches] == [(2, 1, 10)] * 2
+
+
+def curve_of(*scores):
+    return [Validation(epoch, 1.5, chrf) for epoch, chrf in enumerate(scores, 1)]
+
+
+@pytest.mark.parametrize(
+    ("scores", "factor", "converged", "best_epoch"),
+    [
+        ([10, 20, 30, 40, 50], 1, False, 5),
+        ([10, 9, 20, 19, 30], 1, False, 5),
+        ([10, 9, 9, 20, 19], 1 / 2, False, 4),
+        ([10, 9, 9, 9], 1 / 2, False, 1),
+        ([10, 9, 9, 10.05, 9], 1 / 4, True, 4),  # The best is too slight to be a gain.
+        ([10, 10.04, 10.08, 10.12, 10.16], 1 / 2, False, 5),  # Slight gains add up.
+    ],
+)
+def test_the_schedule(scores, factor, converged, best_epoch):
+    curve = curve_of(*scores)
+    assert rate_factor(curve) == factor
+    assert has_converged(curve, patience=4) == converged
+    assert best_point(curve).epoch == best_epoch
+
+
+def test_a_system_may_have_settings_of_its_own():
+    system = parse_system("bpe:50,hidden-size=8,layer-norm=no")
+    assert (system.name, system.size) == ("bpe:50,hidden-size=8,layer-norm=no", 50)
+    common = Settings(hidden_size=16, seed=3)
+    assert system.settings(common) == Settings(hidden_size=8, layer_norm=False, seed=3)
 
 
 def test_odd_text_keeps_its_pairs_together(capsys):
@@ -145,7 +216,8 @@ def test_odd_text_keeps_its_pairs_together(capsys):
         (b"x\ny\n", ["morphs"], 2, "not one of wunk"),
         (b"x\ny\n", ["chars:3"], 2, "takes no size"),
         (b"x\ny\n", ["bpe:0"], 2, "not a positive number"),
-        (b"x\ny\n", ["--hidden-size", "5"], 2, "must be even"),
+        (b"x\ny\n", ["bpe,layers=2"], 2, "not one of hidden-size"),
+        (b"x\ny\n", ["chars,dropout=1"], 2, "dropout: 1.0 is not in the range"),
         (b"x\ny\n", ["wunk", "joint-bpe", "--transliterate", "no"], 1, "bpe joint-learn failed"),
     ],
 )
@@ -166,6 +238,23 @@ def test_units_decode_to_detokenised_text(name):
     text = system.segment(Segmenter(side, side, Path()), system.size)
     assert text.target.test != lines
     assert text.decode(text.target.test) == [lines[0], "Hund @ @ & < Katze >?"]
+
+
+def test_bpe_dropout_cuts_the_same_text_afresh_within_the_vocabulary():
+    sides = [Side(language, sample(language).splitlines(), [], []) for language in ("en", "de")]
+    segmenter = Segmenter(*sides, Path())
+    text = segmenter.joint_bpe_with_dropout(200)
+    segmenter.joint_bpe(5)  # Another system must leave this one's codes alone.
+    draws = [text.resample(*draw) for draw in [(0, 1), (0.3, 1), (0.3, 1), (0.3, 7)]]
+    for side, (plain, first, same, other) in zip(
+        [text.source, text.target], zip(*draws, strict=True), strict=True
+    ):
+        units, expected = text.numbered(side)
+        assert plain.ids.tolist() == expected.ids.tolist()
+        assert first.ids.tolist() == same.ids.tolist() != other.ids.tolist()
+        assert len(first.ids) > len(plain.ids)
+        spelled = [" ".join(units[each] for each in draw.ids) for draw in (first, plain)]
+        assert spelled[0].replace("@@ ", "") == spelled[1].replace("@@ ", "")
 
 
 def test_the_word_vocabulary_is_the_most_frequent_words():
@@ -213,21 +302,32 @@ def test_an_interrupted_step_goes_on_in_its_folder():
     assert found == ["half"]
 
 
+def outcome(name, lines, converged=True):
+    fit = TRAINING[:1]
+    return Outcome(name, fit, lines, lines, curve_of(9, 4.5), converged, (900, 1200), 2.5e6, 3.25)
+
+
 def test_the_report():
     references = ["der Hund bellt | der", "der Hund läuft | Hund"]
     source = Side(r"$\en$", [], [], ["one", "two"])
     target = Side("de", [*TRAINING, "|"], references, references)
-    outcomes = [
-        Outcome("bpe:9", references, references, 1200, 3.25, [9, 4.5], cpu_seconds=90),
-        Outcome("wdict:9", ["", ""], ["", ""], 9, 2, [8, 7], cpu_seconds=6),
-    ]
+    outcomes = [outcome("bpe:9", references), outcome("wdict:9", ["", ""])]
     text = write_report(outcomes, source, target, 2, Path())
     assert text == read("report.md")
     assert "| `bpe:9` |" + " 100.0 (100.0, 100.0) |" * 4 + " n/a |" in text
     assert "| `bpe:9` |" + " +100.0 (+100.0, +100.0) |" * 4 + " n/a |" in text
-    assert "| `bpe:9` | 100.0 | 100.0 | 9.00, 4.50 | 1,200 | 3.2 | 1.5 |" in text
+    assert "| `bpe:9` | 100.0 | 100.0 | 100.0 | 1 of 2 | 900 / 1,200 | 2.5 M | 3.2 |" in text
+    assert read("curves.tsv").split("\n")[1:3] == ["bpe:9\t1\t1.500\t9.00", "bpe:9\t2\t1.500\t4.50"]
     assert read("translations.tsv").split("\n")[:2] == [
         "source\treference\tbpe:9\twdict:9",
         f"one\t{references[0]}\t{references[0]}\t",
     ]
     assert r"$\en$ → de" in read("f1.svg")
+    assert "wdict:9" in read("curves.svg")
+
+
+def test_a_report_without_a_test_set_says_which_runs_were_cut_short():
+    side = Side("de", TRAINING, TRAINING, [])
+    text = write_report([outcome("chars", TRAINING, converged=False)], side, side, 2, Path())
+    assert "| 1 of 2, cut short |" in text
+    assert "Test set" not in text

@@ -48,6 +48,10 @@ def corpus_estimate(metric: BLEU | CHRF, outputs: Lines, references: Lines) -> E
     return bootstrap(counts, lambda total: metric._compute_score_from_stats(total).score)
 
 
+def chrf(outputs: Lines, references: Lines) -> float:
+    return CORPUS_METRICS["chrF3"].corpus_score(outputs, [references]).score
+
+
 def f1(counts: list[int]) -> float:
     """The harmonic mean of precision and recall, from matched, output and reference words."""
     matched, output, reference = counts

@@ -1,14 +1,10 @@
-"""The systems that can be compared, and one's way from text to translations."""
+"""The systems that can be compared, and their names on the command line."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-import backoff
-from corpus import Lines, tidy
 from segmenting import Segmented, Segmenter
-from training import Settings, train
-from translating import translate
+from settings import Settings, parse_setting
 
 
 @dataclass(frozen=True)
@@ -17,10 +13,19 @@ class System:
     segment: Callable[[Segmenter, int | None], Segmented]
     size: int | None
     backs_off: bool = False
+    own_settings: tuple[str, ...] = ()  # such as "seed=2"
 
     @property
     def name(self) -> str:
-        return self.kind if self.size is None else f"{self.kind}:{self.size}"
+        sized = self.kind if self.size is None else f"{self.kind}:{self.size}"
+        return ",".join([sized, *self.own_settings])
+
+    @property
+    def has_whole_words(self) -> bool:
+        return self.segment is Segmenter.words
+
+    def settings(self, common: Settings) -> Settings:
+        return replace(common, **dict(map(parse_setting, self.own_settings)))
 
 
 SYSTEMS = {
@@ -32,6 +37,7 @@ SYSTEMS = {
         System("bigrams", Segmenter.bigrams, 2000),
         System("bpe", Segmenter.separate_bpe, 2500),
         System("joint-bpe", Segmenter.joint_bpe, 4000),
+        System("bpe-dropout", Segmenter.joint_bpe_with_dropout, 4000),
         System("raw", Segmenter.raw, 4000),
         System("sentencepiece", Segmenter.sentencepiece, 4000),
     ]
@@ -39,54 +45,17 @@ SYSTEMS = {
 
 
 def parse_system(text: str) -> System:
-    """`bpe` has its default size, and `bpe:500` has 500 merges."""
-    kind, colon, size = text.partition(":")
+    """`bpe` has its default size, `bpe:500` has 500 merges, and `bpe:500,seed=2` its own seed."""
+    sized, *own_settings = text.split(",")
+    kind, colon, size = sized.partition(":")
     if kind not in SYSTEMS:
         raise ValueError(f"{kind!r} is not one of {', '.join(SYSTEMS)}")
+    system = replace(SYSTEMS[kind], own_settings=tuple(own_settings))
+    system.settings(Settings())  # A bad setting should fail before anything is trained.
     if not colon:
-        return SYSTEMS[kind]
-    if SYSTEMS[kind].size is None:
+        return system
+    if system.size is None:
         raise ValueError(f"{kind} takes no size")
     if not size.isdecimal() or int(size) == 0:
         raise ValueError(f"the size in {text!r} is not a positive number")
-    return replace(SYSTEMS[kind], size=int(size))
-
-
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    dev: Lines  # detokenised translations
-    test: Lines
-    target_vocabulary: int
-    units_per_line: float  # of the target's training text
-    perplexities: list[float]
-    cpu_seconds: float
-
-
-def run_system(
-    system: System, text: Segmented, settings: Settings, beam: int, work: Path
-) -> Outcome:
-    model = train(system.name, text, settings, work)
-    sources = text.source.dev + text.source.test
-    translations = translate(system.name, model.checkpoint, sources, beam, work)
-    outputs = translations.units
-    if system.backs_off:
-        bitext = text.source.train, text.target.train
-        dictionary = backoff.dictionary_from(*bitext, backoff.align(*bitext, work))
-        outputs = [
-            backoff.fill_unknowns(*line, dictionary)
-            for line in zip(outputs, translations.attended, sources, strict=True)
-        ]
-    # The scorers would count `<`, `unk` and `>` as three wrong words.
-    written = [" ".join(units).replace(backoff.UNKNOWN, "UNK") for units in outputs]
-    lines = [tidy(line) for line in text.decode(written)]
-    training_units = sum(len(line.split()) for line in text.target.train)
-    return Outcome(
-        name=system.name,
-        dev=lines[: len(text.source.dev)],
-        test=lines[len(text.source.dev) :],
-        target_vocabulary=len(text.vocabulary(text.target)),
-        units_per_line=training_units / len(text.target.train),
-        perplexities=model.perplexities,
-        cpu_seconds=model.cpu_seconds + translations.cpu_seconds,
-    )
+    return replace(system, size=int(size))

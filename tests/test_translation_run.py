@@ -114,7 +114,7 @@ def test_only_input_feeding_shows_the_decoder_its_last_context(feeding):
 
     model = small_model(input_feeding=feeding)
     encoded, state = model.encode(torch.tensor([[4, END_ID]]))
-    embedded = model.embed_target(torch.tensor([5]))
+    embedded = model.read_target(torch.tensor([5]))
     first, second = (
         model.step(embedded, state._replace(context=state.context + shift), encoded)[0].hidden
         for shift in (0, 1)

@@ -1,8 +1,12 @@
 """The GPU if there is one, and how several threads share it."""
 
+import os
 import threading
 
 import torch
+
+# By default CUDA feeds all streams through eight queues, in which they wait for one another.
+os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 ON_GPU = DEVICE.type == "cuda"

@@ -10,6 +10,7 @@ Nothing here branches on a tensor's values, so that a whole update can be one CU
 from typing import NamedTuple
 
 import torch
+from recurrence import GATES, BidirectionalGRU, gru_step
 from settings import Settings
 from torch import Tensor, nn
 from torch.nn import functional
@@ -44,13 +45,6 @@ def embedding_rows(source_units: list[str], target_units: list[str], share: bool
     return [rows[unit] for unit in source_units]
 
 
-def reverse_rows(sequences: Tensor, lengths: Tensor) -> Tensor:
-    """Reverse the first `lengths` positions of each row, and leave its padding at the end."""
-    positions = torch.arange(sequences.size(1), device=sequences.device)
-    mirrored = torch.where(positions < lengths, lengths - 1 - positions, positions)
-    return sequences.gather(1, mirrored.unsqueeze(2).expand_as(sequences))
-
-
 class Translator(nn.Module):
     def __init__(self, source_units: list[str], target_units: list[str], settings: Settings):
         super().__init__()
@@ -65,8 +59,7 @@ class Translator(nn.Module):
         nn.init.uniform_(self.embeddings.weight, -0.1, 0.1)
         self.source_norm, self.target_norm = norm(size), norm(size)
 
-        self.rightward = nn.GRU(size, half, batch_first=True)
-        self.leftward = nn.GRU(size, half, batch_first=True)
+        self.encoder = BidirectionalGRU(size, half)
         self.annotation_norm = norm(2 * half)
         self.bridge = nn.Linear(2 * half, size)
 
@@ -74,7 +67,10 @@ class Translator(nn.Module):
         self.query = nn.Linear(size, half, bias=False)
         self.score = nn.Linear(half, 1, bias=False)
 
-        self.decoder = nn.GRUCell(size + 2 * half * settings.input_feeding, size)
+        self.unit_gates = nn.Linear(size, GATES * size)
+        self.hidden_gates = nn.Linear(size, GATES * size, bias=False)
+        if settings.input_feeding:
+            self.context_gates = nn.Linear(2 * half, GATES * size, bias=False)
         self.readout = nn.Sequential(nn.Linear(size + 2 * half, size), norm(size))
         self.output_bias = nn.Parameter(torch.zeros(aligned(self.target_size)))
 
@@ -83,8 +79,8 @@ class Translator(nn.Module):
         encoded, state = self.encode(source, random)
         previous = functional.pad(target[:, :-1], (1, 0), value=START_ID)
         states = []
-        for embedded in self.embed_target(previous, random).to(state.context.dtype).unbind(1):
-            state, _ = self.step(embedded, state, encoded)
+        for unit_terms in self.read_target(previous.T, random).unbind():
+            state, _ = self.step(unit_terms, state, encoded)
             states.append(state)
         stacked = DecoderState(*(torch.stack(parts, 1) for parts in zip(*states, strict=True)))
         return self.logits(stacked, random)
@@ -98,11 +94,7 @@ class Translator(nn.Module):
         lengths = is_read.sum(1, keepdim=True)
 
         embedded = self._drop(self.source_norm(self.embeddings(self.source_rows[source])), random)
-        with torch.autocast(source.device.type, enabled=False):  # It would give cuDNN fp16.
-            rightward, _ = self.rightward(embedded)
-            leftward, _ = self.leftward(reverse_rows(embedded, lengths))
-        annotations = torch.cat([rightward, reverse_rows(leftward, lengths)], 2)
-        annotations = self._drop(self.annotation_norm(annotations), random)
+        annotations = self._drop(self.annotation_norm(self.encoder(embedded, lengths)), random)
 
         mean = (annotations * is_read.unsqueeze(2)).sum(1) / lengths.clamp(min=1)
         keys = self.key(annotations)
@@ -111,16 +103,17 @@ class Translator(nn.Module):
         state = DecoderState(self.bridge(mean).tanh(), torch.zeros_like(annotations[:, 0]))
         return Encoded(annotations, keys, padding_scores), state
 
-    def embed_target(self, ids: Tensor, random: torch.Generator | None = None) -> Tensor:
-        return self._drop(self.target_norm(self.embeddings(ids)), random)
+    def read_target(self, ids: Tensor, random: torch.Generator | None = None) -> Tensor:
+        """Each unit's terms in the decoder's gates."""
+        return self.unit_gates(self._drop(self.target_norm(self.embeddings(ids)), random))
 
     def step(
-        self, embedded: Tensor, state: DecoderState, encoded: Encoded
+        self, input_terms: Tensor, state: DecoderState, encoded: Encoded
     ) -> tuple[DecoderState, Tensor]:
         """Read one target unit. Return the new state, and the attention to each source position."""
         if self.settings.input_feeding:
-            embedded = torch.cat([embedded, state.context], 1)
-        hidden = self.decoder(embedded, state.hidden)
+            input_terms = input_terms + self.context_gates(state.context)
+        hidden = gru_step(input_terms, self.hidden_gates(state.hidden), state.hidden)
         scores = self.score((encoded.keys + self.query(hidden).unsqueeze(1)).tanh()).squeeze(2)
         attention = (scores + encoded.padding_scores).softmax(1, dtype=scores.dtype)
         context = (attention.unsqueeze(1) @ encoded.annotations).squeeze(1)

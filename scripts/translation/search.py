@@ -65,7 +65,7 @@ def _expand(
     model: Translator, last: Tensor, state: DecoderState, encoded: Encoded, ended: Tensor
 ) -> tuple[DecoderState, Tensor, Tensor]:
     """The next state, its attention, and the log-probability of each id that may follow."""
-    state, attention = model.step(model.embed_target(last), state, encoded)
+    state, attention = model.step(model.read_target(last), state, encoded)
     candidates = model.logits(state)[:, : model.target_size].log_softmax(1)
     candidates.masked_fill_(ended.unsqueeze(1), -math.inf)
     candidates[:, START_ID] = -math.inf

@@ -108,6 +108,29 @@ def test_padding_changes_nothing_unless_it_is_unmasked(masked):
     assert plain.allclose(padded, atol=1e-5) == masked
 
 
+def test_the_encoder_is_pytorchs_gru_on_packed_rows():
+    import torch
+    from device import DEVICE
+    from recurrence import BidirectionalGRU
+    from torch.nn.utils import rnn
+
+    torch.manual_seed(1)
+    ours, theirs = BidirectionalGRU(5, 4), torch.nn.GRU(5, 4, batch_first=True, bidirectional=True)
+    weights = {}
+    for suffix, layer, recurrent in zip(
+        ["l0", "l0_reverse"], [ours.rightward, ours.leftward], ours.recurrent, strict=True
+    ):
+        weights[f"weight_ih_{suffix}"], weights[f"bias_ih_{suffix}"] = layer.weight, layer.bias
+        weights[f"weight_hh_{suffix}"], weights[f"bias_hh_{suffix}"] = recurrent.T, torch.zeros(12)
+    theirs.load_state_dict(weights)
+
+    inputs, lengths = torch.randn(3, 6, 5), torch.tensor([6, 4, 1])
+    expected = rnn.unpack_sequence(theirs(rnn.pack_padded_sequence(inputs, lengths, True))[0])
+    found = ours.to(DEVICE)(inputs.to(DEVICE), lengths.to(DEVICE).unsqueeze(1)).cpu()
+    for row, states in zip(found, expected, strict=True):
+        assert row[: len(states)].allclose(states, atol=2e-3)  # A GPU multiplies in TF32.
+
+
 @pytest.mark.parametrize("feeding", [True, False])
 def test_only_input_feeding_shows_the_decoder_its_last_context(feeding):
     import torch

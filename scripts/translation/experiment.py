@@ -28,7 +28,16 @@ from vocabulary import CONTROLS, number
 
 TRAINING_SAMPLE = 1000  # lines that are translated to show how well a model fits
 # An edit to any of these may change a model, so it must not find the old one.
-MODEL_CODE = ["batching", "model", "recurrence", "schedule", "search", "training", "updating", "vocabulary"]
+MODEL_CODE = [
+    "batching",
+    "model",
+    "recurrence",
+    "schedule",
+    "search",
+    "training",
+    "updating",
+    "vocabulary",
+]
 
 
 @dataclass(frozen=True)

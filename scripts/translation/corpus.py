@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import click
 from sacremoses import MosesDetokenizer, MosesTokenizer
@@ -66,10 +67,10 @@ class Side:
     dev: Lines
     test: Lines
 
-    def rewritten(self, rewrite: Rewrite) -> Side:
+    def rewritten(self, rewrite: Rewrite) -> Self:
         return Side(self.language, rewrite(self.train), rewrite(self.dev), rewrite(self.test))
 
-    def tokenised(self) -> Side:
+    def tokenised(self) -> Self:
         return self.rewritten(lambda lines: tokenise(lines, self.language))
 
 

@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from corpus import Lines, tokenise
@@ -29,7 +30,7 @@ class Estimate:
         low, high = np.nanpercentile(self.resampled, [2.5, 97.5])
         return float(low), float(high)
 
-    def __sub__(self, other: Estimate) -> Estimate:
+    def __sub__(self, other: Self) -> Self:
         return Estimate(self.value - other.value, self.resampled - other.resampled)
 
 

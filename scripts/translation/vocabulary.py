@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Self
 
 import numpy as np
 from corpus import Lines
@@ -20,7 +21,7 @@ class Sentences:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, lines: Iterable[Iterable[int]]) -> "Sentences":
+    def of(cls, lines: Iterable[Iterable[int]]) -> Self:
         ended = [[*line, END_ID] for line in lines]
         lengths = np.array([len(line) for line in ended], np.int32)
         ids = np.fromiter(chain.from_iterable(ended), np.int32)

@@ -28,6 +28,7 @@ class System:
         return replace(common, **dict(map(parse_setting, self.own_settings)))
 
 
+# The sizes of BPE give the target about as many units as the word model has.
 SYSTEMS = {
     system.kind: system
     for system in [
@@ -35,11 +36,11 @@ SYSTEMS = {
         System("wdict", Segmenter.words, 8000, backs_off=True),
         System("chars", Segmenter.characters, None),
         System("bigrams", Segmenter.bigrams, 2000),
-        System("bpe", Segmenter.separate_bpe, 2500),
-        System("joint-bpe", Segmenter.joint_bpe, 4000),
-        System("bpe-dropout", Segmenter.joint_bpe_with_dropout, 4000),
-        System("raw", Segmenter.raw, 4000),
-        System("sentencepiece", Segmenter.sentencepiece, 4000),
+        System("bpe", Segmenter.separate_bpe, 8000),
+        System("joint-bpe", Segmenter.joint_bpe, 10000),
+        System("bpe-dropout", Segmenter.joint_bpe_with_dropout, 10000),
+        System("raw", Segmenter.raw, 10000),
+        System("sentencepiece", Segmenter.sentencepiece, 10000),
     ]
 }
 

@@ -20,6 +20,8 @@ import sentencepiece
 
 from bpe_cli import BpeError, Tokenizer, learn
 from bpe_cli.formats import charsmap, sentencepiece_schema
+from bpe_cli.model.normalizers import SentencePieceRules
+from bpe_cli.pipeline.normalizing import normalized
 
 TEXT = "low lower, löw <2de>low 日本 日本 ▁ 12"
 ODD_TEXT = "ab  e\u0301\t<s> 'LL\r\n\0ａ😀 "
@@ -55,9 +57,10 @@ def published(content, more_text="", **options):
 
 
 def rules(data):
-    proto = pieces()
-    proto.normalizer_spec.precompiled_charsmap = data
-    published(proto.SerializeToString(), data[-40:].decode(errors="ignore"))
+    text = (TEXT + ODD_TEXT + data[-40:].decode(errors="ignore")).encode()
+    with contextlib.suppress(BpeError):
+        settings = SentencePieceRules(data, ("<2de>",), True, len(data) % 2 == 0, False)
+        normalized([text], (settings,))[0].decode()
     with contextlib.suppress(BpeError):
         charsmap.rules_in(data)
 
@@ -80,18 +83,26 @@ def layout(pre_tokenizer, **model):
 
 
 def targets():
-    """Yield each with a valid input."""
+    """Yield the name, the function and a valid input of each."""
     learn([[TEXT]], work / "codes", scheme="raw", min_frequency=1, glossary_file=[["<2de>"]])
     lines = (work / "codes").read_bytes().splitlines(keepends=True)
     for cut in (0, 1, 259, 355, 357, len(lines)):
         kept = b"".join(lines[:cut])
-        yield lambda data, kept=kept: raw_codes(kept, data), b"".join(lines[cut : cut + 40])
-    yield lambda data: published(BYTES + data, scheme="cl100k"), b"bG8= 256\nbG93 258\nIGxv 257\n"
-    yield published, pieces().SerializeToString()
-    yield published, layout({"type": "ByteLevel"}, ignore_merges=True)
-    yield published, layout({"type": "Metaspace", "replacement": "▁"}, fuse_unk=True)
+        yield "raw", lambda data, kept=kept: raw_codes(kept, data), b"".join(lines[cut : cut + 40])
+    yield (
+        "ranks",
+        lambda data: published(BYTES + data, scheme="cl100k"),
+        b"bG8= 256\nbG93 258\nIGxv 257\n",
+    )
+    yield "sentencepiece", published, pieces().SerializeToString()
+    yield "json", published, layout({"type": "ByteLevel"}, ignore_merges=True)
+    yield "json", published, layout({"type": "Metaspace", "replacement": "▁"}, fuse_unk=True)
     compiled = sentencepiece.SentencePieceNormalizer(norm_map=RULES).serialized_model_proto()
-    yield rules, sentencepiece_schema.parse_proto(compiled).normalizer_spec.precompiled_charsmap
+    yield (
+        "rules",
+        rules,
+        sentencepiece_schema.parse_proto(compiled).normalizer_spec.precompiled_charsmap,
+    )
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t)
@@ -108,7 +119,8 @@ def check(address, size):
 warnings.simplefilter("ignore")
 sentencepiece.set_min_log_level(2)
 work = Path(sys.argv.pop(1))
-TARGETS, seeds = zip(*targets(), strict=True)
+chosen = [target for target in targets() if os.environ.get("BPE_READER") in (None, target[0])]
+_, TARGETS, seeds = zip(*chosen, strict=True)
 (work / "seeds").mkdir(exist_ok=True)
 for choice, seed in enumerate(seeds):
     TARGETS[choice](seed)  # which loads the kernels, so that libFuzzer sees their coverage

@@ -104,15 +104,26 @@ def _spellings(form: str) -> Iterator[str]:
             if rests != [""] or length == len(parts):
                 yield from map("".join, itertools.product(firsts, rests))
 
-    for composed in unicode_table("COMPOSITIONS"):
+    compositions = unicode_table("COMPOSITIONS")
+    accents = {pair[1] for pair in compositions.values() if pair[1] in classes}
+    for composed in compositions:
         base, marks = canonical[composed][0], canonical[composed][1:]
         for order in set(itertools.permutations(marks)):
             yield from ways([base, *order])
+        # One more accent may belong before the last, as the dot does in Yoruba's `é` U+0323.
+        for accent in accents:
+            if classes[accent] < classes.get(marks[-1], "") and _block(accent) == _block(marks[-1]):
+                yield from (composed + accent, canonical[composed] + accent)
     for leading, vowel in itertools.product(LEADING, VOWELS):
         yield from ways([leading, vowel])
     syllables = in_form(map("".join, itertools.product(LEADING, VOWELS)), "nfc")
     for spelling in ([LEADING, VOWELS, TRAILING], [syllables, TRAILING]):
         yield from map("".join, itertools.product(*spelling))
     # In Arabic, Hebrew and Thai, people type the marks of one letter in any order.
-    for _, group in itertools.groupby(sorted(classes), key=lambda mark: ord(mark) >> 7):
+    for _, group in itertools.groupby(sorted(classes), key=_block):
         yield from map("".join, itertools.permutations(group, 2))
+
+
+def _block(mark: str) -> int:
+    """Marks with the same number are of one script, near enough."""
+    return ord(mark) >> 7

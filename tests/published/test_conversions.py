@@ -5,10 +5,10 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from dictionary_files import TOOLKITS, export, numbering_in, succeed
+from dictionary_files import TOOLKITS, export, learn, numbering_in
 from normalizing import seeded
 from owners import by_sentencepiece, by_tiktoken, by_tokenizers, train_sentencepiece
-from support import read, sample, write
+from support import sample
 from toy_models import (
     PARTS,
     byte_level_json,
@@ -136,12 +136,10 @@ def test_rules_are_listed_as_they_were_given():
 
 @pytest.mark.parametrize("form", ["nfc", "nfkc"])
 def test_every_export_of_raw_codes_normalises(bpe, form):
-    succeed("learn", "--scheme", "raw", "-s", 200, "-i", write("in", sample("de")), "-o", "c")
-    write("c", read("c").replace(" raw\n", f" raw {form}\n", 1))
-    ours = Tokenizer("c")
+    ours = Tokenizer(learn("c", "raw", "de", 200, "--normalize", form))
     written = [
         "Grüße, Ａｂ ﬁ² Å",
-        "Tiếng Việt ậ ê\u0323 a\u0302\u0323",
+        "Tiếng Việt ậ ê\u0323 a\u0302\u0323 é\u0323",
         "한국어 가\u11a8 が ｶﾞ",
         "ب\u0651\u064e",
     ]
@@ -155,6 +153,15 @@ def test_every_export_of_raw_codes_normalises(bpe, form):
     for to in ("huggingface", "transformers"):
         assert_same_ids(by_tokenizers(export(to, "c", to)).encode, documents, rows)
         assert_same_ids(Tokenizer(to).encode_batch, documents, rows)
+
+
+def test_our_exports_convert_into_each_other():
+    codes = learn("c", "raw", "de", 200, "--normalize", "nfc")
+    documents = [*LINES, " Gru\u0308ße  日本 "]
+    rows = Tokenizer(codes).encode_batch(documents)
+    pieces = export("sentencepiece", export("huggingface", codes, "json"), "spm")
+    assert_same_ids(by_sentencepiece(pieces).encode, documents, rows)
+    assert_same_ids(by_tokenizers(export("huggingface", pieces, "json")).encode, documents, rows)
 
 
 @pytest.mark.parametrize("to", TOOLKITS)

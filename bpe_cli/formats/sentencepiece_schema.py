@@ -19,10 +19,7 @@ MESSAGES: dict[str, dict[str, tuple[Any, ...]]] = {
     "Trainer": {
         "model_type": (3, "int32", UNIGRAM),
         "vocab_size": (4, "int32"),
-        "max_sentencepiece_length": (20, "int32", 16),
         "split_by_unicode_script": (21, "bool", "true"),
-        "split_by_whitespace": (22, "bool", "true"),
-        "split_by_number": (23, "bool", "true"),
         "treat_whitespace_as_suffix": (24, "bool"),
         "split_digits": (25, "bool"),
         "user_defined_symbols": (31, "string[]"),

@@ -58,7 +58,9 @@ def folder():
     lines = ["#version: 0.2", *map(" ".join, merges_of(document))]
     write("old/merges.txt", "\n".join(lines))
     write_json("old/config.json", {"model_type": "gpt2"})
-    write_json("old/tokenizer_config.json", {"model_max_length": 77, "eos_token": "<|endoftext|>"})
+    settings = {"model_max_length": 77, "eos_token": "<|endoftext|>"}
+    listed = {token.pop("id"): token for token in document["added_tokens"]}
+    write_json("old/tokenizer_config.json", settings | {"added_tokens_decoder": listed})
     write("old/chat_template.jinja", "{% for m in messages %}<|user|>{{ m.content }}{% endfor %}")
     write("old/model.safetensors", "weights")
     return "old"
@@ -124,6 +126,8 @@ def test_the_size_counts_old_ids_and_new_special_tokens(bpe, request, model):
     bpe(*extend, "--vocab-size", 420)
     tokenizer = Tokenizer("new", allow_special=True)
     assert len(tokenizer) == 420 and tokenizer.encode("<2ru>")[-1] == 419
+    if model == "folder":
+        assert json_in("new/tokenizer_config.json")["added_tokens_decoder"]["419"]["special"]
     assert "too small" in bpe(*extend, "--vocab-size", 290, status=1).err
 
 

@@ -15,9 +15,12 @@ from tiktoken import Encoding
 from bpe_cli import Tokenizer
 from bpe_cli.model import patterns
 
-pytestmark = pytest.mark.published
-
 LANGUAGES = Path(os.environ.get("BPE_LANGUAGES", "missing")).resolve()
+pytestmark = [
+    pytest.mark.published,
+    pytest.mark.skipif("BPE_LANGUAGES" not in os.environ, reason="it needs BPE_LANGUAGES"),
+]
+
 RANK_PATTERNS = {"qwen.tiktoken": patterns.QWEN, "llama3.model": patterns.LLAMA3}
 SPECIAL_TEXTS = ["<s>a <mask> b</s>", "<|im_start|>user\na<|im_end|>\n<|endoftext|>", "a     b"]
 CHAT = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hello."}]
@@ -60,6 +63,15 @@ def test_old_ids_stay_and_new_units_are_reachable(bpe, name, language):
         theirs = Encoding("", pat_str=RANK_PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
         texts = after.decode_batch(after.encode_batch(texts))  # tiktoken does not normalise
         assert list(map(theirs.encode_ordinary, texts)) == after.encode_batch(texts)
+
+
+@pytest.mark.parametrize("name", ["smollm2", "roberta"])
+def test_transformers_finds_a_new_special_token(bpe, name):
+    transformers = pytest.importorskip("transformers")
+    extend(bpe, MODELS / name, "fi", "--special", "<|fi|>")
+    new = transformers.AutoTokenizer.from_pretrained("new")
+    ids = new.encode("a<|fi|>b", add_special_tokens=False)
+    assert ids[1] == len(new) - 1 and new.decode(ids, skip_special_tokens=True) == "ab"
 
 
 @pytest.mark.parametrize("options", [[], ["--pattern", patterns.O200K]], ids=["own", "replaced"])

@@ -3,7 +3,7 @@
 import itertools
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -69,7 +69,7 @@ def extended_tokenizer(model: Model, additions: Additions) -> Origin:
     document["added_tokens"] = entries + list(map(folder.token_entry, added))
     if additions.pattern is not None:
         document["pre_tokenizer"] = _pre_tokenizer(model, additions.pattern, document)
-    files = _updated(origin.files, model, additions, vocabulary) if origin.is_folder else {}
+    files = _updated_files(model, additions, specials, vocabulary) if origin.is_folder else {}
     return Origin("huggingface", msgspec.json.encode(document) + b"\n", files, origin.is_folder)
 
 
@@ -113,18 +113,25 @@ def _pre_tokenizer(model: Model, pattern: str, document: Json) -> Json:
     return steps
 
 
-def _updated(
-    old: Mapping[str, bytes], model: Model, additions: Additions, vocabulary: bytes
+def _updated_files(
+    model: Model, additions: Additions, specials: Sequence[AddedToken], vocabulary: bytes
 ) -> dict[str, bytes]:
-    files = dict(old)
+    assert model.origin is not None
+    files = dict(model.origin.files)
     if folder.VOCABULARY in files:
         files[folder.VOCABULARY] = vocabulary
     if folder.MERGES in files:
         lines = "".join(f"{left} {right}\n" for left, right in additions.merges)
         files[folder.MERGES] = files[folder.MERGES].rstrip(b"\r\n") + b"\n" + lines.encode()
+    settings = folder.parsed(files, folder.CONFIGURATION)
+    changes: Json = {}
     if additions.pattern is not None:
         # A class of the model's own would put its own pattern in the place of the file's.
         settings = folder.parsed(transformers_folder(model), folder.CONFIGURATION)
-        settings["tokenizer_class"] = "PreTrainedTokenizerFast"
-        files[folder.CONFIGURATION] = msgspec.json.format(msgspec.json.encode(settings)) + b"\n"
+        changes["tokenizer_class"] = "PreTrainedTokenizerFast"
+    listed = settings.get("added_tokens_decoder")
+    if specials and listed is not None:  # then transformers knows no others
+        changes["added_tokens_decoder"] = listed | folder.tokens_by_id(specials)
+    if changes:
+        files[folder.CONFIGURATION] = msgspec.json.format(msgspec.json.encode(settings | changes))
     return files

@@ -59,6 +59,11 @@ def token_entry(token: AddedToken) -> dict[str, Any]:
     return {"id": token.id, "content": token.text} | {flag: getattr(token, flag) for flag in FLAGS}
 
 
+def tokens_by_id(tokens: Iterable[AddedToken]) -> dict[str, Any]:
+    """Write them as `added_tokens_decoder` has them."""
+    return {str(entry.pop("id")): entry for entry in map(token_entry, tokens)}
+
+
 def named_tokens(files: Mapping[str, bytes]) -> dict[str, str]:
     """Return the token of each setting that names one, such as `eos_token`."""
     settings = parsed(files, SPECIAL_TOKENS) | parsed(files, CONFIGURATION)

@@ -87,8 +87,7 @@ def transformers_folder(
         if value is not None or setting not in named
     }
     # With this, transformers ignores the older files of a checkpoint that is in the same folder.
-    entries = map(folder.token_entry, model.added_tokens)
-    configuration["added_tokens_decoder"] = {str(entry.pop("id")): entry for entry in entries}
+    configuration["added_tokens_decoder"] = folder.tokens_by_id(model.added_tokens)
     kept_files = {name: files[name] for name in folder.SETTINGS_FILES if name in files}
     new_files = {folder.TOKENIZER: _json(document), folder.CONFIGURATION: _json(configuration, 2)}
     return new_files | kept_files | new_files

@@ -247,8 +247,8 @@ class Tokenizer:
 
     def decode(self, ids: Iterable[Token], *, keep_special: bool = False) -> str:
         """Turn ids or units into text. Negative labels and special tokens but <unk> are dropped."""
-        tokens = as_list(ids)
-        if self._shared.model.has_all_units or (tokens and not isinstance(tokens[0], str)):
+        tokens = ids if type(ids) is list else as_list(ids)
+        if (tokens and not isinstance(tokens[0], str)) or self._shared.model.has_all_units:
             return self._engine.decoder.join(tokens, False, keep_special).decode(errors="replace")
         text = Buffer()
         self._engine.separator_decoder.decode(Buffer(" ".join(tokens).encode()), text)

@@ -8,8 +8,9 @@ from bpe_cli.kernels.scan.scanner import Scanner
 from bpe_cli.kernels.units.table import Kind
 from bpe_cli.model.model import Model
 from bpe_cli.model.parts import CONTROLS, END_OF_TEXT, UNKNOWN, byte_names
+lazy from bpe_cli.kernels.rewrite.lexicon import Lexicon
 lazy from bpe_cli.kernels.rewrite.separator_decoder import SeparatorDecoder
-lazy from bpe_cli.kernels.rewrite.unit_decoder import Lexicon, UnitDecoder
+lazy from bpe_cli.kernels.rewrite.unit_decoder import UnitDecoder
 lazy from bpe_cli.kernels.units.strings import unit_texts
 lazy from bpe_cli.pipeline.normalizing import normalized
 lazy from bpe_cli.pipeline.spelling import compile_alphabet, written_strings

@@ -38,6 +38,8 @@ class Normalizing:
 
     def __init__(self, stages: Sequence[MakeStage]) -> None:
         self._stages = [make() for make in stages]
+        if len(stages) == 1:  # on one short text, the method below would take longer than the stage
+            self.rewrite = self._stages[0].rewrite  # type: ignore[method-assign]
 
     @property
     def specials_as_text(self) -> int:

@@ -5,131 +5,44 @@ notation may drop the space that starts a record. With separators, a space follo
 ends a word, unless nothing comes after it.
 """
 
-from collections.abc import Iterable
 from operator import index
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
-from cython.cimports.bpe_cli.kernels.base.keys import KeyTable
 from cython.cimports.bpe_cli.kernels.base.layouts import (
-    BYTE,
-    CONTROL,
     END_OF_DOCUMENT,
     LF,
-    NO_ID,
     NO_UNIT,
     SPACE,
     Batch,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
-    copy_short,
     fallible,
     isize,
+    prefetch,
     u8,
     u32,
     u64,
     unlikely,
 )
 from cython.cimports.bpe_cli.kernels.base.memory import Buffer
-from cython.cimports.bpe_cli.kernels.base.table import WordTable
 from cython.cimports.bpe_cli.kernels.base.utf8 import check_utf8
-from cython.cimports.bpe_cli.kernels.encode.alphabet import Alphabet
+from cython.cimports.bpe_cli.kernels.rewrite.layouts import (
+    HAS_PREFIX,
+    LEAVES_START,
+    SHORT,
+    SILENT,
+    SPACE_FOLLOWS,
+    WATCHED,
+)
+from cython.cimports.bpe_cli.kernels.rewrite.lexicon import Lexicon, unit_of
 from cython.cimports.bpe_cli.kernels.scan.scanner import Scanner
-from cython.cimports.bpe_cli.kernels.units.strings import Strings, write_text
-from cython.cimports.bpe_cli.kernels.units.table import UnitTable
-from cython.cimports.libc.string import memchr
+from cython.cimports.bpe_cli.kernels.units.strings import write_text
+from cython.cimports.cpython.list import PyList_GetItem
+from cython.cimports.cpython.long import PyLong_AsLongLongAndOverflow
+from cython.cimports.libc.string import memchr, memcpy
 
 from bpe_cli.errors import BpeError, TextError, quoted
-
-SPACE_FOLLOWS = declare(cython.const[u8], 1)
-HAS_PREFIX = declare(cython.const[u8], 2)  # it starts with a space that a record does not
-SILENT = declare(cython.const[u8], 4)
-WATCHED = declare(cython.const[u8], 8)
-LEAVES_START = declare(cython.const[u8], 16)  # the unit after it can still start the record
-NOT_UTF8 = declare(cython.const[u8], 0xC0)  # stands in for 0xFF, which would end a document
-
-
-@final
-@cclass
-class Lexicon:
-    """Each unit's text, and the unit of each id and written name. Threads share one."""
-
-    table: UnitTable
-    alphabet: Alphabet
-    texts: Strings
-    flags: Buffer
-    strips_prefix: cython.bint
-    ids: KeyTable
-    id_units: Buffer
-    names: WordTable | None
-    replaced: cython.uchar[256]
-
-    def __init__(
-        self,
-        table: UnitTable,
-        alphabet: Alphabet,
-        texts: Strings,
-        strips_prefix: bool,
-        strips_until_text: bool,
-        visible: u32,
-        breaks: bytes,
-    ) -> None:
-        """Controls are silent, but for the `visible` one. The bytes of `breaks` become spaces."""
-        self.table, self.alphabet, self.texts = table, alphabet, texts
-        self.strips_prefix = strips_prefix
-        for byte in range(256):
-            self.replaced[byte] = SPACE if byte in breaks else byte
-        self.replaced[END_OF_DOCUMENT] = NOT_UTF8
-        self.flags = Buffer(bytes(table.count))
-        self.ids = KeyTable()
-        self.id_units = Buffer()
-        id_units = cast(pointer[u32], self.id_units.reserve(4 * table.count))
-        for unit in range(1, table.count):
-            row, text = table.units[unit], texts.text.data + texts.slices[unit].start
-            flags: u8 = SILENT * (row.kind == CONTROL and unit != visible)
-            flags |= SPACE_FOLLOWS * (alphabet.ends_words and (row.ends_word or row.kind >= BYTE))
-            self.replace_breaks(text, text + texts.slices[unit].length)
-            flags |= HAS_PREFIX * (strips_prefix and row.kind != CONTROL and text[0] == SPACE)
-            is_bare: cython.bint = texts.slices[unit].length == 1 and flags & HAS_PREFIX != 0
-            is_empty: cython.bint = texts.slices[unit].length == 0
-            flags |= LEAVES_START * (is_empty or (is_bare and strips_until_text))
-            self.flags.data[unit] = flags
-            if row.id != NO_ID:
-                id_units[self.ids.add(row.id)] = unit  # added tokens come last, and so prevail
-
-    def watch(self, units: Iterable[int]) -> None:
-        """Have decoders note whether they meet these units."""
-        for unit in units:
-            self.flags.data[unit] |= WATCHED
-
-    def keep_space(self, unit: u32) -> None:
-        """Have this unit keep its space even at the start of a record."""
-        self.flags.data[unit] &= ~(HAS_PREFIX | LEAVES_START)
-
-    def know_names(self, written: Strings) -> None:
-        """Call this before decoding units. Of two with one name, that which text gives prevails."""
-        names = WordTable(written.count, written.text.size)
-        for unit in range(1, written.count):
-            name = written.slices[unit]
-            if name.length:
-                entry = names.add(written.text.data + name.start, name.length)
-                if entry.value == NO_UNIT or self.table.units[unit].kind < BYTE:
-                    entry.value = unit
-        self.names = names
-
-    @cfunc
-    @cython.inline
-    @nogil
-    @exceptval(check=False)
-    def unit_of(self, number: u64) -> u32:
-        return cast(pointer[u32], self.id_units.data)[self.ids.find(number)]
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def replace_breaks(self, text: pointer[u8], end: pointer[u8]) -> cython.void:
-        for i in range(end - text):
-            text[i] = self.replaced[text[i]]
 
 
 @final
@@ -150,6 +63,7 @@ class UnitDecoder:
     owes_space: cython.bint
     text: Buffer
     name: Buffer
+    units: Buffer
     batch: Batch
 
     def __init__(
@@ -171,7 +85,7 @@ class UnitDecoder:
         self.lexicon, self.scanner, self.source = lexicon, scanner, source
         self.reads_ids, self.is_lenient, self.keeps_gaps = reads_ids, is_lenient, keeps_gaps
         self.record_end = END_OF_DOCUMENT if documents else LF
-        self.text, self.name = Buffer(), Buffer()
+        self.text, self.name, self.units = Buffer(), Buffer(), Buffer()
         self.hidden, self.is_first = SILENT, True
 
     def decode(self, block: Buffer, target: Buffer) -> None:
@@ -205,35 +119,46 @@ class UnitDecoder:
             for record in range(offsets.size // 8 - 1):
                 self.is_first, self.owes_space = True, False
                 for i in range(bounds[record], bounds[record + 1]):
-                    unit = self.lexicon.unit_of(numbers[i])
+                    unit = unit_of(self.lexicon, numbers[i])
                     if unlikely(unit == NO_UNIT):
                         raise TextError(f"{numbers[i]} is not an id of {self.source}", record)
                     self._write_unit(unit, target)
                 target.append(address(self.record_end), 1)
         _repair(target)
 
-    def join(self, tokens: Iterable[object], goes_on: bool, keep_special: bool) -> bytes:
+    def join(self, tokens: list[object], goes_on: bool, keep_special: bool) -> bytes:
         """Return the bytes for ids or units, which start a record unless it `goes_on`."""
         self.hidden = 0 if keep_special else SILENT
         if not goes_on:
             self.is_first, self.owes_space = True, False
         self.text.size = 0
-        for token in tokens:
-            if isinstance(token, str):
-                self._join_name(token)
-                continue
-            number = token if type(token) is int else index(token)  # type: ignore[arg-type]
-            try:
-                known: cython.longlong = number
-            except OverflowError:
-                known = 1 << 31
-            if known >= 0:  # a negative one is a label that training ignores
-                if (unit := self.lexicon.unit_of(known)) == NO_UNIT:
-                    raise BpeError(f"{quoted(str(number))} is not an id of {self.source}")
-                self._write_unit(unit, self.text)
+        count: isize = len(tokens)
+        units = cast(pointer[u32], self.units.reserve(4 * count))
+        found: isize = 0
+        overflows: cython.int = False  # then `known` is -1, which as a u64 is no id
+        # Ids, their units and their spellings each lie apart, so each has a loop of its own.
+        for i in range(count):
+            prefetch(PyList_GetItem(tokens, i))
+        for i in range(count):
+            token = tokens[i]
+            if unlikely(type(token) is not int):
+                if isinstance(token, str):
+                    self._write_units(units, found, self.text)
+                    found = 0
+                    self._join_name(token)
+                    continue
+                token = index(token)  # type: ignore[arg-type]
+            known: cython.longlong = PyLong_AsLongLongAndOverflow(token, address(overflows))
+            if known >= 0 or overflows:  # a negative one is a label that training ignores
+                units[found] = unit_of(self.lexicon, known)
+                if units[found] == NO_UNIT:
+                    raise BpeError(f"{quoted(str(token))} is not an id of {self.source}")
+                prefetch(self.lexicon.spellings + units[found])
+                found += 1
+        self._write_units(units, found, self.text)
         text = self.text.read()
-        if self.text.size > 1 << 20:
-            self.text = Buffer()
+        if self.text.size + count > 1 << 20:
+            self.text, self.units = Buffer(), Buffer()
         return text
 
     @cfunc
@@ -255,7 +180,7 @@ class UnitDecoder:
         token = self.batch.text + self.batch.starts[i]
         length: isize = self.batch.ends[i] - self.batch.starts[i]
         if self.reads_ids:
-            unit: u32 = self.lexicon.unit_of(_parse_id(token, length))
+            unit: u32 = unit_of(self.lexicon, _parse_id(token, length))
         else:
             unit = NO_UNIT if self.batch.entries[i] == NULL else self.batch.entries[i].value
         if unit != NO_UNIT:
@@ -271,25 +196,55 @@ class UnitDecoder:
         raise TextError(f"{quoted(token)} is not {what} of {self.source}{advice}", offset)
 
     @cfunc
+    @nogil
+    @exceptval(-1)
+    def _write_units(self, units: pointer[u32], count: isize, target: Buffer) -> cython.int:
+        """Most are short and follow other text. Those are copied with the state in registers."""
+        spellings, i = self.lexicon.spellings, cast(isize, 0)
+        while i < count:
+            self._write_unit(units[i], target)
+            i += 1
+            position = target.reserve(target.size + 16 * (count - i)) + target.size
+            owes_space: u8 = self.owes_space
+            stop: isize = i if self.is_first else count
+            while i < stop:
+                spelling = spellings + units[i]
+                if unlikely((spelling.length > SHORT) | (spelling.flags & (SILENT | WATCHED) != 0)):
+                    break
+                position[0] = SPACE
+                memcpy(position + owes_space, spelling, 16)
+                position += owes_space + spelling.length
+                owes_space = spelling.flags & SPACE_FOLLOWS
+                i += 1
+            target.size, self.owes_space = position - target.data, owes_space
+        return 0
+
+    @cfunc
     @cython.inline
     @nogil
     @exceptval(-1)
     def _write_unit(self, unit: u32, target: Buffer) -> cython.int:
-        flags: u8 = self.lexicon.flags.data[unit]
+        spelling = self.lexicon.spellings + unit
+        flags: u8 = spelling.flags
         if unlikely(flags & (SILENT | WATCHED) != 0):
             self.met_watched |= flags & WATCHED != 0
             if flags & self.hidden:
                 return 0
-        text = self.lexicon.texts.slices[unit]
-        if unlikely(target.size + text.length + 1 > target.capacity):
-            target.reserve(target.size + text.length + 1)
+        text: pointer[u8] = spelling.text
+        length: isize = spelling.length
+        if unlikely(length > SHORT):
+            whole = self.lexicon.texts.slices[unit]
+            text, length = self.lexicon.texts.text.data + whole.start, whole.length
+        if unlikely(target.size + length + 1 > target.capacity):
+            target.reserve(target.size + length + 1)
         position = target.data + target.size
         position[0] = SPACE
         position += self.owes_space
         skipped: isize = self.is_first & (flags & HAS_PREFIX != 0)
-        length: isize = text.length - skipped
-        copy_short(position, self.lexicon.texts.text.data + text.start + skipped, length)
-        target.size = position + length - target.data
+        memcpy(position, text + skipped, 16)
+        if unlikely(length > 16):
+            memcpy(position, text + skipped, length - skipped)
+        target.size = position + length - skipped - target.data
         self.is_first &= flags & LEAVES_START != 0
         self.owes_space = flags & SPACE_FOLLOWS
         return 0

@@ -1,6 +1,9 @@
 """Compile every module in bpe_cli/kernels into an extension, for the stable ABI if there is one."""
 
 import os
+import platform
+import shlex
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -15,6 +18,21 @@ LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded P
 
 Options.docstrings = False
 
+
+def compiler_flags():
+    if sys.platform == "win32":
+        return []
+    flags = ["-O3", "-funroll-loops", "-g0"]
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))
+    version = subprocess.run([*compiler, "--version"], capture_output=True).stdout
+    if b"clang" in version and platform.machine() == "x86_64":
+        # Or it turns conditional moves into branches, which the hot loops would mispredict.
+        flags += ["-mllvm", "-x86-cmov-converter=false"]
+    return flags
+
+
+FLAGS = compiler_flags()
+
 kernels = [
     Extension(
         ".".join(source.with_suffix("").parts),
@@ -22,7 +40,7 @@ kernels = [
         depends=["setup.py"],
         define_macros=[("Py_LIMITED_API", API_VERSION)] if LIMITED_API else [],
         py_limited_api=LIMITED_API,
-        extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-funroll-loops", "-g0"],
+        extra_compile_args=FLAGS,
     )
     for source in sorted(Path("bpe_cli/kernels").rglob("*.py"))
     if source.stem != "__init__"

@@ -41,6 +41,7 @@ from cython.cimports.libc.string import memcpy, memset
 from bpe_cli.errors import BpeError
 
 FIRST_ENTRY = declare(cython.const[isize], 24)
+MOST_OVERHEAD = declare(isize, ENTRY_HEADER + ENTRY_PADDING + 8)  # of an entry, beyond its text
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
 LEAD = declare(cython.const[isize], 24)  # words from a prefetch to the step that needs it
 
@@ -141,7 +142,7 @@ class WordTable(WordList):
     def has_room(self, words: isize, text_bytes: isize) -> cython.bint:
         return (
             2 * (self.count + words) <= cast(isize, 1) << self.slot_bits
-            and self.arena.size + _most_bytes(words, text_bytes) <= self.arena.capacity
+            and self.arena.size + words * MOST_OVERHEAD + text_bytes <= self.arena.capacity
         )
 
     def find(self, text: pointer[u8], length: isize) -> pointer[Entry]:
@@ -152,14 +153,9 @@ class WordTable(WordList):
 
     def find_all(self, batch: pointer[Batch]) -> cython.void:
         """Fill in the batch's hashes, entries (NULL for a miss) and misses."""
-        count = batch.count
-        lookup = Lookup(
-            text=batch.text,
-            slots=cast(pointer[u64], self.slots.data),
-            arena=self.arena.data,
-            shift=32 - self.slot_bits,
-        )
-        batch.miss_count = 0
+        count, batch.miss_count = batch.count, 0
+        slots, shift = cast(pointer[u64], self.slots.data), 32 - self.slot_bits
+        lookup = Lookup(text=batch.text, slots=slots, arena=self.arena.data, shift=shift)
         # Three steps, each some words ahead of the next, so that work goes on while memory answers.
         for i in range(min(2 * LEAD, count)):
             _hash_word(lookup, batch, i)
@@ -227,6 +223,14 @@ class WordTable(WordList):
                 batch.text + start, batch.ends[i] - start, batch.hashes[i], NULL, 0, 0
             )
 
+    def with_room_for(self, words: isize) -> WordTable:
+        """The same arena with more slots. Other threads can go on with this table meanwhile."""
+        table = WordTable()
+        table.arena, table.count = self.arena, self.count
+        table.slots, table.slot_bits = self.slots, self.slot_bits
+        _reserve_slots(table, words)
+        return table
+
     def unindexed(self, more_bytes: isize) -> WordList:
         """The same entries, with room to `extend` them without moving any."""
         _reserve_entries(self, 0, more_bytes)
@@ -245,13 +249,6 @@ def text_of(entry: pointer[Entry]) -> bytes:
 @exceptval(check=False)
 def _entry_size(length: isize) -> isize:
     return (ENTRY_HEADER + length + ENTRY_PADDING + 7) & ~7
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _most_bytes(words: isize, text_bytes: isize) -> isize:
-    return words * (ENTRY_HEADER + ENTRY_PADDING + 8) + text_bytes
 
 
 @cfunc
@@ -364,7 +361,7 @@ def _confirm_entry(
 @cfunc
 @nogil
 def _reserve_entries(table: WordTable, words: isize, text_bytes: isize) -> fallible:
-    needed = table.arena.size + _most_bytes(words, text_bytes)
+    needed = table.arena.size + words * MOST_OVERHEAD + text_bytes
     if needed > LARGEST_ARENA:
         raise BpeError("the distinct words take more than the limit of 32 GiB")
     table.arena.reserve(needed)

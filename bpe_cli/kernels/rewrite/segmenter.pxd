@@ -9,6 +9,7 @@ from bpe_cli.kernels.scan.scanner cimport Scanner
 
 cdef class Cache:
     cdef WordTable table
+    cdef isize words  # the most that this table is to hold
     cdef isize most_words
     cdef PyThread_type_lock lock
 

@@ -51,7 +51,8 @@ from bpe_cli.errors import TextError, same_record
 # Longer words seldom recur.
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
 LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
-TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
+ARENA_BYTES_PER_WORD = declare(cython.const[isize], 56)
+FIRST_SLOTS_FOR = declare(cython.const[isize], 1 << 17)  # words, which makes one huge page
 
 
 @final
@@ -59,6 +60,7 @@ TEXT_BYTES_PER_CACHED_WORD = declare(cython.const[isize], 28)
 class Cache:
     """The outputs of words seen so far. When it is full, an empty table takes its place.
 
+    A table's slots start few, and grow, since lookups are quicker the less memory they range over.
     An entry's value has the output's length in its low half, and dropout's draws in its high half.
     """
 
@@ -77,18 +79,29 @@ class Cache:
             PyThread_free_lock(self.lock)
 
     def _renew(self, words: isize) -> fallible:
-        self.table = WordTable(words, words * TEXT_BYTES_PER_CACHED_WORD)
+        self.words = words
+        self.table = WordTable(min(words, FIRST_SLOTS_FOR), words * ARENA_BYTES_PER_WORD)
 
     def current_table(self) -> WordTable:
         """A thread keeps this for a whole block, so an old table lives until all have moved on."""
         # Without a GIL, another thread could free the table before this one has its reference.
         with cython.critical_section(self):
             if PyThread_acquire_lock(self.lock, NOWAIT_LOCK):
-                has_room = self.table.has_room(1, LONGEST_CACHED_WORD + LONGEST_CACHED_OUTPUT)
-                PyThread_release_lock(self.lock)
-                if not has_room:
-                    self._renew(self.most_words)
+                try:
+                    _make_room(self)
+                finally:
+                    PyThread_release_lock(self.lock)
             return self.table
+
+
+@cfunc
+def _make_room(cache: Cache) -> fallible:
+    held: isize = cache.table.count
+    slots_for: isize = cast(isize, 1) << (cache.table.slot_bits - 1)
+    if slots_for < cache.words and 4 * held > 3 * slots_for:
+        cache.table = cache.table.with_room_for(slots_for + 1 - held)
+    elif not cache.table.has_room(1, LONGEST_CACHED_WORD + LONGEST_CACHED_OUTPUT):
+        cache._renew(cache.most_words)
 
 
 @cclass

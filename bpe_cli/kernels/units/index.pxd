@@ -18,7 +18,8 @@ cdef class UnitIndex:
 
 # The unit that an encoder's symbol is, or NO_UNIT.
 cdef inline u32 unit_of_symbol(u32 symbol, u32* first_units, u32 characters) noexcept nogil:
-    cdef u32 place = min(symbol & (MARKED - 1), characters)
-    cdef u32 first = first_units[place + (characters + 1) * (symbol // MARKED & 1)]
     cdef u32 is_compound = -<u32>(symbol >= FIRST_COMPOUND)
+    cdef u32 character = symbol & ~is_compound  # so that a compound costs no cache miss here
+    cdef u32 place = min(character & (MARKED - 1), characters)
+    cdef u32 first = first_units[place + (characters + 1) * (character // MARKED & 1)]
     return (symbol - FIRST_COMPOUND) & is_compound | first & ~is_compound

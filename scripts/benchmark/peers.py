@@ -76,7 +76,8 @@ def tokenizers(text, model, output):
     from tokenizers.pre_tokenizers import WhitespaceSplit
 
     tokenizer = Tokenizer.from_file(model)
-    tokenizer.pre_tokenizer = WhitespaceSplit()
+    if model == "words.json":  # this is far quicker than the pattern in our export
+        tokenizer.pre_tokenizer = WhitespaceSplit()
     compiled = tokenizer.compile()
     with open(output, "wb") as file:
         for batch in batches(text):
@@ -111,19 +112,25 @@ def write_flat(tokenizer, text, output):
 def gigatoken(text, model, output):
     from gigatoken import Tokenizer
 
+    tokenizer = Tokenizer(model) if model.endswith(".json") else Tokenizer.from_tiktoken(model)
     with open(output, "wb") as file:
-        file.write(Tokenizer(model).encode_files(text).layout.content.data)
+        file.write(tokenizer.encode_files(text).layout.content.data)
 
 
-def tiktoken(text, merges, ids, threads, output):
+def tiktoken_encoding(ranks):
+    """The file `pattern` says how to split."""
+    from tiktoken import Encoding
+    from tiktoken.load import load_tiktoken_bpe
+
+    with open("pattern", encoding="utf-8") as file:
+        pattern, ranks = file.read(), load_tiktoken_bpe(ranks)
+    return Encoding("model", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+
+
+def tiktoken(text, ranks, threads, output):
     from concurrent.futures import ThreadPoolExecutor
 
-    from tiktoken import Encoding
-    from tiktoken.load import data_gym_to_mergeable_bpe_ranks
-    from tiktoken_ext.openai_public import r50k_pat_str
-
-    ranks = data_gym_to_mergeable_bpe_ranks(merges, ids)
-    encoding = Encoding("gpt2", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+    encoding = tiktoken_encoding(ranks)
     with open(output, "wb") as file, ThreadPoolExecutor(int(threads)) as pool:
         for batch in batches(text):
             file.writelines(pool.map(encoding.encode_to_numpy, batch))
@@ -224,40 +231,6 @@ def tokenizers_parity(merges, output, *texts):
     pairs = json.loads(tokenizer.to_str())["model"]["merges"]
     with open(output, "w", encoding="utf-8", newline="\n") as file:
         file.writelines(f"{left} {right}\n" for left, right in [("#version:", "0.2"), *pairs])
-
-
-def encode(library, way, text, model, output):
-    """Encode a list of lines, and leave the seconds that the calls alone took in `seconds`."""
-    from time import perf_counter
-
-    with open(text, encoding="utf-8", newline="\n") as file:
-        lines = [line.removesuffix("\n") for line in file]
-    if library == "bpe":
-        from bpe_cli import Tokenizer
-
-        tokenizer = Tokenizer(model)
-        one, many = tokenizer.encode, tokenizer.encode_batch
-    elif library == "tokenizers":  # it returns objects, and makes no lists of ids until asked
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_file(model).compile()
-        one, many = lambda line: tokenizer.encode(line).ids, tokenizer.encode_batch
-    else:
-        from sentencepiece import SentencePieceProcessor
-
-        one = many = SentencePieceProcessor(model_file=model).encode
-
-    start = perf_counter()
-    if way == "loop":
-        count = sum(len(one(line)) for line in lines)
-    else:
-        encoded = many(lines, flat=True) if way == "flat" else many(lines)
-    seconds = perf_counter() - start
-    if way != "loop":
-        count = len(encoded.ids) if way == "flat" else sum(map(len, encoded))
-    for path, figure in [("seconds", seconds), (output, count)]:
-        with open(path, "w") as file:
-            print(figure, file=file)
 
 
 def learn_raw(text, size, output):

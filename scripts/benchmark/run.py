@@ -14,7 +14,7 @@ import click
 from suites import SUITES, prepare
 from timing import run_in_turns
 
-HEADER = ["text", "bpe", "s", "MB", "against", "s", "MB", "result", "target"]
+HEADER = ["text", "bpe", "s", "MB", "against", "s", "MB", "result", "target", "s for a further GB"]
 
 
 @click.command(help=__doc__)
@@ -25,8 +25,6 @@ HEADER = ["text", "bpe", "s", "MB", "against", "s", "MB", "result", "target"]
 @click.option("--json", "json_file", type=click.File("a"), help="Append each row, for chart.py.")
 def main(texts, suites, runs, slow, json_file):
     use_this_python()
-    os.environ["TIKTOKEN_CACHE_DIR"] = ""
-    os.environ.pop("PYTHONUNBUFFERED", None)  # it would slow subword-nmt down
 
     def race(*programs, more_runs=1):
         run_in_turns(programs, runs * more_runs, slow)
@@ -48,6 +46,8 @@ def main(texts, suites, runs, slow, json_file):
 def use_this_python():
     """So that `bpe` and the peers are those of this environment."""
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ["TIKTOKEN_CACHE_DIR"] = ""
+    os.environ.pop("PYTHONUNBUFFERED", None)  # it would slow subword-nmt down
 
 
 def report(text, comparison, json_file):
@@ -58,7 +58,11 @@ def report(text, comparison, json_file):
         for cell in (program.name, f"{program.median:.3f}", f"{program.megabytes:.0f}")
     ]
     verdict = {None: "", True: ": met", False: ": MISSED"}[comparison.met]
-    print_row([text.replace("|", r"\|"), *figures, comparison.measure, comparison.target + verdict])
+    further = ""
+    if ours.start_seconds and other.start_seconds:
+        further = f"{ours.further_gigabyte:.2f} against {other.further_gigabyte:.2f}"
+    result = [comparison.measure, comparison.target + verdict, further]
+    print_row([text.replace("|", r"\|"), *figures, *result])
     if json_file:
         row = {"text": text, "seconds": {ours.name: ours.median, other.name: other.median}}
         print(json.dumps(row), file=json_file, flush=True)

@@ -22,8 +22,6 @@ PEER = f"{PYTHON} {PEERS}"
 LEARNER = f"{shlex.quote(os.environ.get('LEARNERS_PYTHON', sys.executable))} {PEERS}"
 APPLY = "bpe apply -c codes"
 LEARN = f"bpe learn -s {MERGES}"
-BYTE_LEVEL_PEERS = ["fastokens", "snaptokens", "gigatoken", "splintr"]
-NOT_PROSE = ["urls", "word_urls", "crawl", "source_code", "dna"]  # as synthesize.py names them
 
 # `measure` names the figure, and `met` is None where there is no target.
 Comparison = namedtuple("Comparison", "ours other measure target met")
@@ -103,21 +101,14 @@ def learn(race):
 
 
 def apply(race):
-    shell("bpe export --to huggingface -c codes --alphabet-from units -o words.json")
-    shell(f"{LEARN} --scheme gpt2 -i text | bpe export --to huggingface -c - -o bytes.json")
     ours, pipe, gzip, alone = interfaces("apply", APPLY)
-    tokenizers = Program("tokenizers", f"{PEER} tokenizers text words.json out")
-    byte_level = [Program(name, f"{PEER} {name} text bytes.json out") for name in BYTE_LEVEL_PEERS]
     original = Program("subword-nmt", "subword-nmt apply-bpe -c codes < text > out", True)
     others = [Program("pyonmttok", f"{PEER} pyonmttok text codes {THREADS} out", True)]
     if os.path.exists("sentencepiece.model"):
         command = f"{PEER} sentencepiece_apply text sentencepiece.model {THREADS} out"
         others.append(Program("sentencepiece", command, True))
-    race(ours, tokenizers, *byte_level, pipe, gzip, alone, original, *others)
+    race(ours, pipe, gzip, alone, original, *others)
     check_same(ours, pipe, gzip, alone, original, as_file="segmented")
-    yield faster(ours, tokenizers, 4 if has_few_spaces("text") else 5)
-    lead = {"large": 3, **dict.fromkeys(NOT_PROSE, 1.5)}.get(Path("text").resolve().stem, 4)
-    yield from (faster(ours, peer, lead) for peer in byte_level)
     yield from (faster(ours, peer) for peer in [original, *others])
     yield from (faster(ours, alone, 1.7), within(pipe, ours, 1.3), within(gzip, ours))
 
@@ -204,7 +195,7 @@ def features(race):
 def raw(race):
     size = f"--vocab-size {MERGES}"
     shell(f"bpe learn --scheme raw {size} -i text -o raw && bpe apply -c raw -i text -o raw.units")
-    shell("bpe export --to sentencepiece -c raw -o raw.spm && tail -n 3000 text > small")
+    shell("tail -n 3000 text > small")
     learning = interfaces("raw learn", f"bpe learn --scheme raw {size}")
     applying = interfaces("raw apply", "bpe apply -c raw")
     api = Program("bpe_cli.learn", f"{PEER} learn_raw text {MERGES} out")
@@ -212,19 +203,13 @@ def raw(race):
     apply_chars = Program("chars apply", f"{APPLY} -i text -o out")
     train = f"{PEER} sentencepiece_raw_learn text {MERGES} {THREADS} out"
     their_learn = Program("sentencepiece", train, True)
-    their_apply = Program(
-        "sentencepiece", f"{PEER} sentencepiece_apply text raw.spm {THREADS} out", True
-    )
     decode = Program("raw decode", "bpe decode -c raw -i raw.units -o out")
-    race(*learning, api, learn_chars, their_learn, *applying, apply_chars, their_apply, decode)
+    race(*learning, api, learn_chars, their_learn, *applying, apply_chars, decode)
     check_same(*learning, api, as_file="raw")
     check_same(*applying, as_file="raw.units")
-    for (ours, pipe, gzip, _), chars, theirs, lead in [
-        (learning, learn_chars, their_learn, 12),
-        (applying, apply_chars, their_apply, 40),
-    ]:
-        yield from (faster(ours, theirs, lead), within(ours, chars, 1.3))
-        yield from (within(pipe, ours, 1.3), within(gzip, ours))
+    yield faster(learning[0], their_learn, 12)
+    for (ours, pipe, gzip, _), chars in [(learning, learn_chars), (applying, apply_chars)]:
+        yield from (within(ours, chars, 1.3), within(pipe, ours, 1.3), within(gzip, ours))
     yield from (within(api, learning[0], 1.1), within(decode, applying[0]))
 
     starts = [
@@ -252,39 +237,6 @@ def ids(race):
     yield from (within(columns, plain, 1.3), within(decode, numbered_raw))
 
 
-def python(race):
-    shell(f"bpe learn --scheme raw --vocab-size {MERGES} -i text -o raw")
-    shell("bpe export --to sentencepiece -c raw -o raw.spm")
-    shell("bpe export --to huggingface -c raw -o raw.json")
-    models = {"bpe": "raw", "tokenizers": "raw.json", "sentencepiece": "raw.spm"}
-
-    def encoding(library, way):
-        command = f"{PEER} encode {library} {way} text {models[library]} out"
-        return Program(f"{library} {way}", command, slow=library == "sentencepiece")
-
-    batches, loops = ([encoding(library, way) for library in models] for way in ("batch", "loop"))
-    flat = encoding("bpe", "flat")
-    race(*batches, flat, *loops)
-    check_same(batches[0], flat, loops[0])
-    for ours in (batches[0], flat):
-        yield from (faster(ours, batches[1], 2), faster(ours, batches[2], 10))
-    yield from (faster(loops[0], theirs, 3) for theirs in loops[1:])
-
-
-def gpt2(race):
-    download = "from huggingface_hub import hf_hub_download as get; import shutil, sys\n"
-    download += "for name in sys.argv[1:]: shutil.copy(get('openai-community/gpt2', name), name)"
-    shell(f"{PYTHON} -c {shlex.quote(download)} merges.txt vocab.json tokenizer.json 2> errors")
-    ours, pipe, gzip, alone = interfaces("GPT-2 ids", "bpe apply -c merges.txt --ids vocab.json")
-    tiktoken = Program("tiktoken", f"{PEER} tiktoken text merges.txt vocab.json {THREADS} out")
-    peers = [Program(name, f"{PEER} {name} text tokenizer.json out") for name in BYTE_LEVEL_PEERS]
-    race(ours, tiktoken, *peers, pipe, gzip, alone)
-    check_same(ours, pipe, gzip, alone)
-    yield faster(ours, tiktoken, 3)
-    yield from (within(ours, peer, 2) for peer in peers)
-    yield from (within(pipe, ours, 1.3), within(gzip, ours))
-
-
 def scale(race):
     shell(f"head -c {os.path.getsize('text') // 10} text | sed '$d' > tenth")
     for name, command in [("learn", LEARN), ("apply", APPLY), ("vocab", "bpe vocab")]:
@@ -300,6 +252,5 @@ def scale(race):
 
 
 SUITES = {
-    suite.__name__: suite
-    for suite in (learn, apply, vocab, small, features, raw, ids, python, gpt2, scale)
+    suite.__name__: suite for suite in (learn, apply, vocab, small, features, raw, ids, scale)
 }

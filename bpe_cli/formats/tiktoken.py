@@ -12,6 +12,7 @@ from bpe_cli.errors import BpeError, OptionError, TextError, quoted
 from bpe_cli.formats.merges import derive_merges, merges_that_fire
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.formats.rank_lines import parse_ranks
+from bpe_cli.kernels.scan.lines import count_lines
 from bpe_cli.kernels.units.table import Kind, UnitTable
 from bpe_cli.model import patterns, schemes
 from bpe_cli.model.added_tokens import AddedToken
@@ -141,8 +142,9 @@ def read_ranks(content: bytes, preset: Model | None) -> Model:
 
 
 def _parse(content: bytes, model: Model) -> UnitTable:
-    alphabet, units = compile_alphabet(model), UnitTable(content.count(b"\n") + 4096)
-    if parse_ranks(Buffer(content), alphabet, units):
+    alphabet, text = compile_alphabet(model), Buffer(content)
+    units = UnitTable(count_lines(text, len(content)) + 4096)
+    if parse_ranks(text, alphabet, units):
         return units
     # Each line is padded with zeros for sorting, since any of them may still be malformed.
     lines = sorted(content.splitlines(), key=lambda line: line.strip().split(b" ")[-1].zfill(12))

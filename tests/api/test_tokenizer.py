@@ -228,3 +228,18 @@ def test_learn_writes_what_joint_learn_does(bpe, options):
 def test_subword_nmt_shapes_drop_a_byte_order_mark_too():
     assert bpe_cli.BPE("codes").process_line("\ufefflow \ufeff\n") == "low \ufeff\n"
     assert bpe_cli.decode("\ufefflo@@ w") == "low"
+
+
+@pytest.mark.parametrize("largest", [9, 9_999_999, 10_000_000, 2**31 - 1])
+def test_ids_of_any_size_and_units_of_any_length(largest):
+    """Small ids and short units have quicker paths, to write and to decode."""
+    ids = {"<unk>": 0} | {"a" * size: size for size in range(1, 9)}
+    ids |= {"b" * size: 100 + size for size in range(12, 20)} | {"c": largest}
+    write("codes", "#version: 0.2\na a</w>\n")
+    write("ids.json", json.dumps(ids))
+    assert run("apply -c codes --ids ids.json", "c a c\n") == f"{largest} 1 {largest}\n"
+    tokenizer, words = Tokenizer("codes", ids=ids), [*ids, *ids][1:]
+    assert tokenizer.decode([ids[word] for word in words]) == " ".join(words)
+    for absent in (10, 10**6, 2**31, 2**64, -(2**64)):
+        with pytest.raises(BpeError, match="is not an id"):
+            tokenizer.decode([1, absent])

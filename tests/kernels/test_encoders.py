@@ -136,3 +136,12 @@ def test_merging_whole_characters_changes_nothing(one_at_a_time, letters, random
     model = model._replace(merging=model.merging._replace(one_at_a_time=one_at_a_time))
     (units,) = both_encoders(Segmentation.of(model), text)
     assert one_at_a_time or units == naive.gpt2_segment(text, merges)
+
+
+def test_a_cache_that_grows_changes_nothing():
+    """These are enough words for more slots, and then for a new table."""
+    segmenter = compiled([("1", "2"), ("12", "3</w>"), ("0", "0")]).segmenter()
+    cache = Cache(200_000, 200_000)
+    for first in range(0, 400_000, 20_000):
+        text = " ".join(map(str, range(first, first + 40_000)))
+        assert segmenter.segment_text(text, cache) == segmenter.segment_text(text, None)

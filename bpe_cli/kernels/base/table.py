@@ -43,7 +43,7 @@ from bpe_cli.errors import BpeError
 FIRST_ENTRY = declare(cython.const[isize], 24)
 MOST_OVERHEAD = declare(isize, ENTRY_HEADER + ENTRY_PADDING + 8)  # of an entry, beyond its text
 LARGEST_ARENA = declare(cython.const[isize], 1 << 35)
-LEAD = declare(cython.const[isize], 24)  # words from a prefetch to the step that needs it
+LEAD = declare(cython.const[isize], 48)  # words from a prefetch to the step that needs it
 
 # New in each process, so that no text can be made of words that collide. No output depends on them.
 HEAD_KEY = declare(u64, int.from_bytes(os.urandom(8)))

@@ -237,7 +237,10 @@ def test_ids_of_any_size_and_units_of_any_length(largest):
     ids |= {"b" * size: 100 + size for size in range(12, 20)} | {"c": largest}
     write("codes", "#version: 0.2\na a</w>\n")
     write("ids.json", json.dumps(ids))
-    assert run("apply -c codes --ids ids.json", "c a c\n") == f"{largest} 1 {largest}\n"
+    assert (
+        run("apply", "-c", "codes", "--ids", "ids.json", text="c a c\n")
+        == f"{largest} 1 {largest}\n"
+    )
     tokenizer, words = Tokenizer("codes", ids=ids), [*ids, *ids][1:]
     assert tokenizer.decode([ids[word] for word in words]) == " ".join(words)
     for absent in (10, 10**6, 2**31, 2**64, -(2**64)):

@@ -6,6 +6,7 @@ ends a word, unless nothing comes after it.
 """
 
 from operator import index
+from typing import Any
 
 import cython
 from cython import NULL, address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
@@ -126,7 +127,7 @@ class UnitDecoder:
                 target.append(address(self.record_end), 1)
         _repair(target)
 
-    def join(self, tokens: list[object], goes_on: bool, keep_special: bool) -> bytes:
+    def join(self, tokens: list[Any], goes_on: bool, keep_special: bool) -> bytes:
         """Return the bytes for ids or units, which start a record unless it `goes_on`."""
         self.hidden = 0 if keep_special else SILENT
         if not goes_on:
@@ -142,12 +143,13 @@ class UnitDecoder:
         for i in range(count):
             token = tokens[i]
             if unlikely(type(token) is not int):
+                self._write_units(units, found, self.text)
+                found = 0
                 if isinstance(token, str):
-                    self._write_units(units, found, self.text)
-                    found = 0
                     self._join_name(token)
                     continue
-                token = index(token)  # type: ignore[arg-type]
+                token = index(token)
+                units = cast(pointer[u32], self.units.reserve(4 * count))  # if that call moved it
             known: cython.longlong = PyLong_AsLongLongAndOverflow(token, address(overflows))
             if known >= 0 or overflows:  # a negative one is a label that training ignores
                 units[found] = unit_of(self.lexicon, known)

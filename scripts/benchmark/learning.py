@@ -73,9 +73,9 @@ def afresh(text, held_out, scheme, runs):
     ours = Program(f"learn --scheme {scheme}", f"bpe learn {options} && ln -f out ours")
     arguments = f"documents {SIZE - 1} {shlex.quote(split.pattern)} out"  # we add a special token
     rustbpe = Program("rustbpe", f"{LEARNER} rustbpe {arguments} && ln -f out theirs")
-    bpeasy = Program("bpeasy", f"{LEARNER} bpeasy {arguments}")
+    bpeasy = Program("bpeasy", f"{LEARNER} bpeasy {arguments}", slow=True)
     gigatoken = Program("gigatoken", f"{LEARNER} gigatoken_learn documents {SIZE - 1} out")
-    run_in_turns([ours, rustbpe, bpeasy, gigatoken], runs, with_slow=False)
+    run_in_turns([ours, rustbpe, bpeasy, gigatoken], runs, with_slow=True)
 
     memory = ours.megabytes / rustbpe.megabytes
     whole = [held_out.read_text(encoding="utf-8")]

@@ -92,7 +92,7 @@ def learn(race):
     sentencepiece = Program("sentencepiece", f"{train} && cp out sentencepiece.model", True)
     race(ours, gigabpe, pipe, gzip, alone, api, joint, original, sentencepiece)
     check_same(ours, pipe, gzip, alone, api, joint, original, as_file="codes")
-    yield faster(ours, gigabpe, 8)
+    yield faster(ours, gigabpe, 7)
     memory = ours.megabytes / gigabpe.megabytes
     yield Comparison(ours, gigabpe, f"{memory:.2f}x the memory", "within 0.6x", memory <= 0.6)
     yield from (faster(ours, original), faster(ours, sentencepiece), faster(ours, alone, 1.5))

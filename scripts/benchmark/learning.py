@@ -62,8 +62,9 @@ def lines_of(path):
 @click.argument("text", type=existing)
 @click.option("--held-out", required=True, type=existing, help="Count the tokens of this text.")
 @click.option("--scheme", default="o200k", type=click.Choice(["cl100k", "o200k"]))
+@click.option("--slow", is_flag=True, help="Also run bpeasy once, which takes minutes.")
 @runs_option
-def afresh(text, held_out, scheme, runs):
+def afresh(text, held_out, scheme, slow, runs):
     """Learn 65,536 ids from 100 MB of JSON Lines that are made of TEXT."""
     start_table(HEADER)
     with ProcessPoolExecutor(1) as pool:  # a child's peak memory counts its parent's
@@ -74,19 +75,20 @@ def afresh(text, held_out, scheme, runs):
     arguments = f"documents {SIZE - 1} {shlex.quote(split.pattern)} out"  # we add a special token
     rustbpe = Program("rustbpe", f"{LEARNER} rustbpe {arguments} && ln -f out theirs")
     bpeasy = Program("bpeasy", f"{LEARNER} bpeasy {arguments}", slow=True)
-    gigatoken = Program("gigatoken", f"{LEARNER} gigatoken_learn documents {SIZE - 1} out")
-    run_in_turns([ours, rustbpe, bpeasy, gigatoken], runs, with_slow=True)
+    gigatoken = Program("gigatoken", f"{LEARNER} gigatoken_learn documents {SIZE - 1} out > log")
+    run_in_turns([ours, rustbpe, bpeasy, gigatoken], runs, with_slow=slow)
 
     memory = ours.megabytes / rustbpe.megabytes
     whole = [held_out.read_text(encoding="utf-8")]
     excess = tokens("ours", whole) / tokens("theirs", whole, scheme=scheme) - 1
-    for comparison in [
+    comparisons = [
         faster(ours, rustbpe, 12),
         Comparison(ours, rustbpe, f"{memory:.2f}x the memory", "within 0.5x", memory <= 0.5),
         Comparison(ours, rustbpe, f"{excess:+.3%} tokens", "within 0.2%", abs(excess) <= 0.002),
         faster(ours, bpeasy, 1),
         faster(ours, gigatoken, 1),
-    ]:
+    ]
+    for comparison in filter(None, comparisons):
         report(text.stem, comparison, None)
 
 

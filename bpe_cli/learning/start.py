@@ -76,7 +76,9 @@ def _continued_model(options: LearnOptions, files: FileSet, reporter: Reporter) 
     """A byte-level `scheme` says how a rank file or a merges.txt splits text, as in `apply`."""
     source, splitting = options.continue_from, ModelOptions()
     if options.scheme is not None and preset(options.scheme).alphabet.bytewise:
-        splitting = ModelOptions(None, -1, options.scheme, options.pattern, options.split_digits)
+        splitting = ModelOptions(
+            scheme=options.scheme, pattern=options.pattern, split_digits=options.split_digits
+        )
     model = load_codes(source, splitting, files, reporter)
     if options.scheme not in (None, model.scheme):
         raise OptionError("scheme", f"is not needed: the model has the scheme {model.scheme}")

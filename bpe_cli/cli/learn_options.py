@@ -37,7 +37,10 @@ learn_options = options.stacked(
         "raw is for untokenised text, and cl100k and o200k for language models. [default: chars]"
     ),
     click.option(
-        "--pattern", type=options.text, metavar="REGEX", help="Split bytes with this pattern."
+        "--pattern",
+        type=options.text,
+        metavar="REGEX",
+        help="Split with this pattern, or that of the scheme of this name.",
     ),
     click.option("--split-digits", is_flag=True, help="Join no two digits."),
     click.option(

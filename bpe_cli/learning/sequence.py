@@ -103,7 +103,8 @@ class MergeSequence:
         units = list(map("".join, entries))
         merges = [parts for parts in entries if len(parts) == 2]
         recipe = self._recipe
-        pattern = recipe.options.pattern if recipe.options.scheme is None else None
+        is_replaced = recipe.options.pattern is not None and recipe.options.scheme is None
+        pattern = recipe.start.splitter.splits[0].pattern if is_replaced else None
         return extended(self._known, Additions(units, merges, recipe.specials, pattern))
 
     def _pack(self, parts: Sequence[WordList], first_part: int) -> None:

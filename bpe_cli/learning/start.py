@@ -8,7 +8,7 @@ from bpe_cli.model.model import Model
 from bpe_cli.model.normalizers import FORMS, UnicodeForm
 from bpe_cli.model.parts import END_OF_TEXT, Marking
 from bpe_cli.model.patterns import Split
-from bpe_cli.model.schemes import DEFAULT, preset
+from bpe_cli.model.schemes import DEFAULT, named_pattern, preset
 from bpe_cli.options import (
     ModelOptions,
     given_options,
@@ -96,7 +96,7 @@ def _continued_model(options: LearnOptions, files: FileSet, reporter: Reporter) 
             "token ends a text; continue from the folder to keep them"
         )
     if options.pattern is not None and options.scheme is None:
-        return _with_pattern(model, options.pattern)
+        return _with_pattern(model, named_pattern(options.pattern))
     if model.alphabet.marking is Marking.SPACES and origin.format == "huggingface":
         return _with_rules_of_units(model)
     return model

@@ -114,7 +114,7 @@ def _advice(pieces: Sequence[WordList], model: Model) -> str:
         return ready
     return (
         "The model's pattern leaves nothing more to merge, because it cuts this text into pieces "
-        f"of {length:.1f} characters on average; --pattern replaces it. {ready}"
+        f"of {length:.1f} characters on average; --pattern o200k replaces it. {ready}"
     )
 
 

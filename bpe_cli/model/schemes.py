@@ -38,6 +38,12 @@ DEFAULT = CHARS
 SCHEMES = {model.scheme: model for model in (CHARS, RAW, PAPER, GPT2, CL100K, O200K)}
 
 
+def named_pattern(pattern: str) -> str:
+    """A byte-level scheme's name stands for its pattern. As a pattern it would be of no use."""
+    splits = SCHEMES[pattern].splitter.splits if pattern in SCHEMES else ()
+    return splits[0].pattern if splits else pattern
+
+
 def preset(name: str, pattern: str | None = None, split_digits: bool = False) -> Model:
     """Return the scheme of this name. One that has a pattern can take another."""
     if name not in SCHEMES:
@@ -49,7 +55,7 @@ def preset(name: str, pattern: str | None = None, split_digits: bool = False) ->
         option = "split_digits" if pattern is None else "pattern"
         raise OptionError(option, f"does not go with the {name} scheme")
     (split,) = model.splitter.splits
-    split = split._replace(pattern=split.pattern if pattern is None else pattern)
+    split = split._replace(pattern=split.pattern if pattern is None else named_pattern(pattern))
     if split_digits:
         split = split._replace(pattern=patterns.with_single_digits(split.pattern))
     return model._replace(splitter=model.splitter._replace(splits=(split,)))

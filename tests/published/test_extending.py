@@ -162,6 +162,9 @@ def test_a_pattern_that_leaves_nothing_to_merge_is_named_and_can_be_replaced(bpe
     assert "pattern leaves nothing more to merge" in bpe(*extend, stdin=HINDI).err
     assert len(Tokenizer("new").encode(" किताब")) == 5
     assert "pattern" not in bpe(*extend, "--pattern", patterns.O200K, stdin=HINDI).err
+    spelled_out = read("new/tokenizer.json")
+    bpe(*extend, "--pattern", "o200k", stdin=HINDI)
+    assert read("new/tokenizer.json") == spelled_out
     ours, lines = Tokenizer("new"), [*LINES, HINDI]
     assert len(ours.encode(" कीमत")) == 1
     assert ours.encode_batch(lines) == by_tokenizers("new/tokenizer.json").encode(lines)

@@ -11,7 +11,6 @@ from bpe_cli.errors import BpeError, OptionError, quoted
 from bpe_cli.formats.dictionaries.numbering import (
     MASK,
     Numbering,
-    numbered,
     numbering_for_export,
     numbering_of,
     placeholder,
@@ -173,7 +172,7 @@ def tokenizer_document(model: Model, files: Mapping[str, bytes]) -> Json:
         while tokens and tokens[-1] in beyond:
             tokens.pop()
     document["added_tokens"] = list(map(folder.token_entry, added))
-    document["model"] = bpe | {"vocab": numbered(tokens), "merges": merges}
+    document["model"] = bpe | {"vocab": dict(zip(tokens, itertools.count())), "merges": merges}
     return document
 
 
@@ -210,17 +209,14 @@ def _tokens(model: Model) -> list[str]:
             tokens[number] = placeholder(name)
         elif kind != control:
             tokens.setdefault(number, name)
-    taken = set(tokens.values())
+    ids = {token: number for number, token in tokens.items()}
     is_added = {token.text for token in model.added_tokens}
     for name, number, kind in rows:
         if kind == control and number not in tokens:
-            while name in taken and name not in is_added:  # the merges make it out of text
+            while name in ids and name not in is_added:  # the merges make it out of text
                 name = f"<{name}>"
-            tokens[number] = name
-            taken.add(name)
-    return Numbering(
-        {token: number for number, token in tokens.items()}, name=model.ids_from or ""
-    ).names()
+            tokens[number], ids[name] = name, number
+    return Numbering(ids, name=model.ids_from or "").names()
 
 
 def _would_be_written(token: str, model: Model) -> bool:

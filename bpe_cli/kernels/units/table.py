@@ -217,7 +217,7 @@ class UnitTable:
         ]
 
     def merge_pairs(self) -> list[tuple[str, str]]:
-        names = ["", *[name for name, _, _ in self.rows()]]
+        names = ["", *[_bytes(self.name(unit)).decode() for unit in range(1, self.count)]]
         merges = self.merges
         return [(names[merges[i].left], names[merges[i].right]) for i in range(self.merge_count)]
 

@@ -23,6 +23,7 @@ cdef class Segmenter:
     cdef bint has_added_tokens
     cdef readonly isize unknowns  # so far
     cdef readonly isize dropped_bytes
+    cdef isize futile_batches  # so far, in which the cache held hardly any word
     cdef Buffer is_counted  # for each miss
     cdef Buffer miss_bounds  # like the chain's bounds, but of whole words
     cdef Buffer line

@@ -52,6 +52,7 @@ from bpe_cli.errors import TextError, same_record
 LONGEST_CACHED_WORD = declare(cython.const[isize], 64)
 LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
 ARENA_BYTES_PER_WORD = declare(cython.const[isize], 56)
+WARM_UP_BATCHES = declare(cython.const[isize], 16)
 FIRST_SLOTS_FOR = declare(cython.const[isize], 1 << 17)  # words, which makes one huge page
 
 
@@ -189,6 +190,11 @@ class Segmenter:
                 copied = self.assemble(copied, target)
             if cache is None or table is None or batch.miss_count == 0:
                 continue
+            # Phrases without spaces seldom recur. A sample of them will show if that changes.
+            if batch.count - batch.miss_count < batch.count // 16:
+                self.futile_batches += 1
+                if self.futile_batches > WARM_UP_BATCHES and self.futile_batches % 8:
+                    continue
             if PyThread_acquire_lock(cache.lock, NOWAIT_LOCK):
                 self._remember(table)
                 PyThread_release_lock(cache.lock)

@@ -10,12 +10,12 @@ from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.base.table import WordList, WordTable
 from bpe_cli.kernels.count.counts import WordCounter, add_counts, add_known
 from bpe_cli.kernels.count.frequency_list import FrequencyList
-from bpe_cli.kernels.count.unit_counter import UnitCounter
-from bpe_cli.kernels.formats.codes_lines import parse_word_counts
 from bpe_cli.kernels.scan.lines import END
 from bpe_cli.pipeline.words import WordFinder
 from bpe_cli.streams.blocks import Block
 from bpe_cli.streams.workers import map_in_order, run_in_order
+lazy from bpe_cli.kernels.count.unit_counter import UnitCounter
+lazy from bpe_cli.kernels.formats.codes_lines import parse_word_counts
 lazy from bpe_cli.kernels.scan.documents import documents_as_lines
 lazy from bpe_cli.pipeline.segmentation import Segmentation
 

@@ -17,8 +17,8 @@ from bpe_cli.pipeline.segmentation import Segmentation
 from bpe_cli.pipeline.words import SLOW_PATTERN
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block
-from bpe_cli.streams.documents.whole import Probe
 lazy from bpe_cli.kernels.rewrite.enclose import enclose_lines
+lazy from bpe_cli.streams.documents.whole import Probe
 
 # A cache takes up to 72 bytes for each word that it can hold, whatever the number of workers.
 FEW_CACHED_WORDS = 1 << 15

@@ -11,10 +11,10 @@ from bpe_cli.kernels.scan.lines import LONGEST_LINE, LONGEST_SEGMENTED_LINE
 from bpe_cli.model.parts import SPACE_MARK
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import Block, read_blocks
-from bpe_cli.streams.documents.reading import read_fields, read_wholes
-from bpe_cli.streams.documents.whole import Probe
 from bpe_cli.streams.inputs import Input
 from bpe_cli.streams.workers import run_in_order
+lazy from bpe_cli.streams.documents.reading import read_fields, read_wholes
+lazy from bpe_cli.streams.documents.whole import Probe
 
 Write = Callable[[bytes | memoryview], object]
 

@@ -112,6 +112,7 @@ class Segmenter:
     batch: Batch
     unknowns: isize
     dropped_bytes: isize
+    futile_batches: isize
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ from bpe_cli.streams.blocks import Block
 lazy from bpe_cli.kernels.rewrite.enclose import enclose_lines
 lazy from bpe_cli.streams.documents.whole import Probe
 
-# A cache takes up to 72 bytes for each word that it can hold, whatever the number of workers.
+# A cache takes up to 76 bytes for each word that it can hold, whatever the number of workers.
 FEW_CACHED_WORDS = 1 << 17
 MOST_CACHED_WORDS = 1 << 20
 INPUT_BYTES_PER_WORD = 12  # few texts have a new word more often

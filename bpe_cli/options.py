@@ -6,9 +6,10 @@ from typing import Any, Literal, NamedTuple
 from bpe_cli.errors import BpeError, OptionError, quoted
 from bpe_cli.kernels.base.table import WordTable
 from bpe_cli.kernels.scan.scanner import Scanner
+from bpe_cli.kernels.units.table import Kind
 from bpe_cli.model.glossary import Glossary
 from bpe_cli.model.model import Model
-from bpe_cli.model.parts import DEFAULT_SEPARATOR, SPACE_MARK
+from bpe_cli.model.parts import DEFAULT_SEPARATOR, SPACE_MARK, Marking
 from bpe_cli.model.schemes import DEFAULT, preset
 from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
@@ -69,7 +70,10 @@ def refuse_unsupported(model: Model, given: set[str]) -> None:
     elif not model.alphabet.ends_words:
         refused |= {"total_symbols"}
     for option in sorted(given & refused):
-        raise OptionError(option, f"does not go with the {model.scheme} scheme")
+        has_terms = option.startswith("glossar") and model.alphabet.marking is Marking.WORD_START
+        hint = "; its terms are stored when it is learned, from" if has_terms else ""
+        problem = f"does not go with the {model.scheme} scheme{hint}"
+        raise OptionError(option, problem, "glossary_file" if has_terms else "")
 
 
 def load_model(options: ModelOptions, files: FileSet, reporter: Reporter) -> Model:
@@ -85,6 +89,8 @@ def load_models(
     """Load each of these codes, all with the other options. Each file is read once."""
     if not Scanner().is_within_word(options.separator):
         raise OptionError("separator", "holds whitespace, so the text could not be decoded")
+    if options.separator.isdecimal():  # `-s` is a number of merges in `learn`
+        reporter.warn(f"the separator is {options.separator}; for a number of merges, give -m")
     if options.toolkit not in (None, *TOOLKIT_NAMES):
         raise OptionError("toolkit", f"must be one of {', '.join(TOOLKIT_NAMES)}")
     models = [load_codes(source, options, files, reporter) for source in sources]
@@ -93,7 +99,7 @@ def load_models(
     glossary = load_glossary(options, files, reporter)
     vocabulary = _load_vocabulary(options, files, reporter)
     models = [_configured(model, options, glossary, vocabulary) for model in models]
-    return [_with_ids(model, options, files) for model in models]
+    return [_with_ids(model, options, files, reporter) for model in models]
 
 
 def load_codes(
@@ -137,13 +143,16 @@ def _configured(
     return model
 
 
-def _with_ids(model: Model, options: ModelOptions, files: FileSet) -> Model:
+def _with_ids(model: Model, options: ModelOptions, files: FileSet, reporter: Reporter) -> Model:
     if options.ids is True and not model.has_ids:
         raise OptionError(
             "ids", f"needs a dictionary, since codes of the {model.scheme} scheme hold no ids"
         )
     if options.ids is not None and options.ids is not True:
         model = with_dictionary(model, read_dictionary(options.ids, model, options.toolkit, files))
+        rows = model.units.rows(Kind.normal) if model.alphabet.byte_fallback else []
+        if lacking := sum(number < 0 for _, number, _ in rows):
+            reporter.note(f"units of the codes that {model.ids_from} has no id for: {lacking:,}")
     if options.allow_special and not any(token.special for token in model.added_tokens):
         raise OptionError("allow_special", "needs a model or a dictionary with special tokens")
     return model

@@ -26,7 +26,7 @@ def _advice(rows: Sequence[Row]) -> str:
     swept = [row for row in rows if row.merges is not None]
     nearest = max(swept, key=lambda row: row.frequent_share)
     if nearest is swept[0] and nearest.merges:
-        return f"There is no size here at which {rule}; try a smaller one."
+        return f"There is no size here at which {rule}; try a smaller one, or a larger text."
     return (
         f"There is no size here at which {rule}. The nearest is {_size(nearest)}, with "
         f"{nearest.frequent_share:.1%}; the text may be too small for this rule."

@@ -31,6 +31,7 @@ SUBWORD_NMT_NAMES = {
     "apply-bpe": "apply",
     "get-vocab": "vocab",
 }
+OTHER_NAMES = {"train": "learn", "encode": "apply", "tokenize": "apply"}
 
 BAD_DATA, BAD_USAGE, CLOSED_PIPE = 1, 2, 141
 
@@ -43,6 +44,8 @@ class Program(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         name = SUBWORD_NMT_NAMES.get(cmd_name, cmd_name)
+        if name in OTHER_NAMES and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {name!r}. Did you mean {OTHER_NAMES[name]!r}?")
         if name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(
@@ -104,6 +107,12 @@ def program() -> None:
       bpe joint-learn -i train.en train.de -s 32000 -o codes --write-vocabulary vocab.en vocab.de
       bpe apply -c codes --vocabulary vocab.en < train.en > train.bpe.en
       bpe decode < translation.bpe > translation
+
+    \b
+    With a published model, such as a tokenizer.json or a SentencePiece model:
+      bpe apply -c tokenizer.json --ids < text
+      bpe apply -c tokenizer.json --field text --to megatron -i shards/*.jsonl -o train
+      bpe learn --continue-from model.spm -s 8000 -i train.ta -o model-ta.spm
 
     The command names and options of subword-nmt work too.
     """

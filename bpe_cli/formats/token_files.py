@@ -20,6 +20,7 @@ lazy import bisect
 from bpe_cli.errors import BpeError, UsageError
 from bpe_cli.kernels.base.memory import Buffer
 from bpe_cli.kernels.formats.token_arrays import find_records, list_pointers
+from bpe_cli.reporter import Reporter
 from bpe_cli.streams.blocks import BLOCK_BYTES, Block, Layout, fill_to, next_block
 from bpe_cli.streams.files import STANDARD_STREAM
 from bpe_cli.streams.inputs import PathInput
@@ -87,7 +88,9 @@ def _parts(count: int) -> Iterator[range]:
     return (range(count)[i : i + _RECORDS_AT_ONCE] for i in range(0, count, _RECORDS_AT_ONCE))
 
 
-def read_flat(source: PathInput, id_type: IdType, end: int, used: list[Block]) -> Iterator[Block]:
+def read_flat(
+    source: PathInput, id_type: IdType, end: int, used: list[Block], reporter: Reporter
+) -> Iterator[Block]:
     """The records of a `bin` file. Each ends in the id `end`, though the last need not."""
     width, record, rest, has_more = id_type.width, 1, b"", True
     with source.open_bytes() as read_into:
@@ -99,6 +102,8 @@ def read_flat(source: PathInput, id_type: IdType, end: int, used: list[Block]) -
                 searched = text.size
                 has_more = fill_to(text, searched + BLOCK_BYTES, read_into)
                 size = find_records(text, searched, end, width, block.lengths)
+            if record == 1 and text.find(_SIGNATURE, 0, min(len(_SIGNATURE), text.size)) == 0:
+                raise BpeError(f"{source.name}: this is an index, and not an array of ids")
             with text.view(size, text.size) as view:
                 rest = bytes(view)
             if has_more:
@@ -106,6 +111,10 @@ def read_flat(source: PathInput, id_type: IdType, end: int, used: list[Block]) -
             elif len(rest) % width:
                 raise BpeError(f"{source.name}: it ends within an id, which is a {id_type.name}")
             elif rest:
+                reporter.warn(
+                    f"{source.name} does not end in the end token ({end}); if it was written "
+                    "with another, give that with --eos, or its records will run together"
+                )
                 block.lengths.load(block.lengths.read() + struct.pack("<Q", len(rest) // width))
             block.id_width, block.lines = width, block.lengths.size // 8
             record += block.lines

@@ -74,7 +74,8 @@ def decode_tokens(
             if index:
                 yield from read_indexed(kind, source, index[0], used)
             else:
-                yield from read_flat(source, kind.id_type(model.units.id_limit()), end, used)
+                id_type = kind.id_type(model.units.id_limit())
+                yield from read_flat(source, id_type, end, used, job.reporter)
 
     def new_worker() -> BlockWorker:
         decoders.append(decoder := decoding.unit_decoder())

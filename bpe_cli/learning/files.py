@@ -34,6 +34,8 @@ def learn_to_files(
     is_folder = recipe.start.origin is not None and recipe.start.origin.is_folder
     if is_folder and codes_path == STANDARD_STREAM:
         raise OptionError("continue_from", "is a folder, so the result is too; name it with -o")
+    if codes_path is not None and not is_folder:
+        _warn_of_name(codes_path, recipe.start.origin, job)
     paths = [] if codes_path is None or is_folder else [codes_path]
     with files.outputs(*paths, *vocabulary_paths) as outputs:
         learned, vocabularies = (
@@ -46,3 +48,16 @@ def learn_to_files(
         if codes_path is not None and isinstance(learned, Origin) and is_folder:
             write_tokenizer_folder(learned, codes_path, files)
     return learned
+
+
+def _warn_of_name(path: str, origin: Origin | None, job: Job) -> None:
+    """We know a model by its content, but other programs go by its name."""
+    misleading: tuple[str, ...]
+    if origin is None:
+        kind, misleading = "codes", (".json", ".spm", ".tiktoken")
+    elif origin.format == "sentencepiece":
+        kind, misleading = "a SentencePiece model", (".json", ".tiktoken")
+    else:
+        kind, misleading = "a tokenizer.json", (".model", ".spm", ".tiktoken")
+    if path.endswith(misleading):
+        job.reporter.warn(f"{path} will hold {kind}, despite its name; `bpe export` converts it")

@@ -120,13 +120,18 @@ def _with_rules_of_units(model: Model) -> Model:
 
 
 def _refuse_for_format(model: Model, given: set[str], stores_terms: bool) -> None:
-    refused = set() if stores_terms else {"normalize"}
+    if "normalize" in given and not stores_terms:
+        raise OptionError("normalize", f"does not go with the {model.scheme} scheme, only with raw")
+    refused = set()
     if not model.has_all_units:
         refused |= {"split_digits", "special"} | (set() if model.has_ids else {"max_length"})
     for option in sorted(given & refused):
         raise OptionError(option, f"does not go with the {model.scheme} scheme")
     if model.origin is None and "special" in given:
-        raise OptionError("special", f"does not go with {model.scheme} codes, which hold none")
+        problem = f"does not go with {model.scheme} codes, which hold none"
+        if stores_terms:
+            raise OptionError("special", f"{problem}; keep tags whole with", "glossary_file")
+        raise OptionError("special", problem)
     for option in sorted(given & {"glossaries", "glossary_file", "tabs_in_words", "transliterate"}):
         if model.origin is not None:
             raise OptionError(option, f"is something that {model.ids_from} cannot hold")

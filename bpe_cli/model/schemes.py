@@ -40,6 +40,8 @@ SCHEMES = {model.scheme: model for model in (CHARS, RAW, PAPER, GPT2, CL100K, O2
 
 def named_pattern(pattern: str) -> str:
     """A byte-level scheme's name stands for its pattern. As a pattern it would be of no use."""
+    if not pattern:
+        raise OptionError("pattern", "is empty")
     splits = SCHEMES[pattern].splitter.splits if pattern in SCHEMES else ()
     return splits[0].pattern if splits else pattern
 

@@ -48,7 +48,7 @@ def test_raw_units_that_a_toolkit_cannot_read_become_bytes(bpe, to):
     bpe("learn", "--scheme", "raw", "-o", "c", stdin=FRENCH)
     dictionary = export(to, "c", "d")
     result = bpe("apply", "-c", "c", "--ids", dictionary, stdin=FRENCH)
-    assert not result.err
+    assert "<unk>" not in result.err
     assert bpe("decode", "-c", "c", "--ids", dictionary, stdin=result.out).out == FRENCH
 
     assert "\xa0" in bpe("apply", "-c", "c", stdin=FRENCH).out

@@ -52,6 +52,9 @@ def command(
     inputs = files.inputs(input_paths)
     text = Text.checked(inputs, columns, settings["tabs_in_words"], field=field, whole=whole)
     model = load_model(ModelOptions(**settings), files, job.reporter)
+    if model.toolkit_note and (bos or eos or token_format not in (None, "fairseq")):
+        job.reporter.note(model.toolkit_note)  # the controls' ids depend on it
+        model = model._replace(toolkit_note="")
     if token_format is None:
         delimiters, as_ids = Delimiters.of(model, bos, eos), settings["ids"] is not None
         with files.outputs(output_path) as (output,):
@@ -65,7 +68,7 @@ def command(
     if not isinstance(eos, str) and kind.end_id not in (None, delimiters.end.id):
         raise UsageError(
             f"{kind.name} takes the id {kind.end_id} for the end token, but in {model.ids_from} "
-            f"it is {delimiters.end.id}; give --ids what `bpe export --to {kind.name}` writes"
+            f"it is {delimiters.end.id}; give --ids the dict.txt that it will train with"
         )
     with files.outputs(*kind.paths(output_path)) as outputs:
         if outputs[0].is_terminal():

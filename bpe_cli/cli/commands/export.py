@@ -116,6 +116,8 @@ def command(
 
 def _check(to: str, given: set[str], output_path: str) -> None:
     for option in sorted(given - OPTIONS[to]):
+        if option == "vocabulary" and "alphabet_from" in OPTIONS[to]:
+            raise OptionError(option, f"does not go with --to {to}, which has", "alphabet_from")
         raise OptionError(option, f"does not go with --to {to}")
     if "codes" not in given:
         if to not in TOOLKITS:

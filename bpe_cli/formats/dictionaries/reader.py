@@ -73,9 +73,9 @@ def read_dictionary(
         if model is not None:
             _refuse_other_codes(dictionary.numbering, model)
     except TextError as error:
-        raise BpeError(
-            f"{name}, line {text.count(chr(10), 0, error.offset) + 1}: {error}"
-        ) from None
+        line = text.count("\n", 0, error.offset) + 1
+        hint = "; it was taken for a dictionary, and not for the text" if line == 1 else ""
+        raise BpeError(f"{name}, line {line}: {error}{hint}") from None
     except UsageError:
         raise
     except BpeError as error:

@@ -42,9 +42,10 @@ def words_of(documents, pattern):
 
 
 def reference(languages, merges, developments=(), longest=999):
-    steps = naive_raw.steps(
-        languages, developments, 2, may_join=lambda pair: len("".join(pair)) <= longest
-    )
+    def may_join(pair):
+        return len("".join(pair)) <= longest and "".join(pair) != "<|endoftext|>"
+
+    steps = naive_raw.steps(languages, developments, 2, may_join=may_join)
     return [pair for _, (pair, *_) in zip(range(merges), steps, strict=False)]
 
 

@@ -1,7 +1,7 @@
 from cpython.pythread cimport PyThread_type_lock
 
 from bpe_cli.kernels.base.layouts cimport Batch
-from bpe_cli.kernels.base.machine cimport fallible, isize
+from bpe_cli.kernels.base.machine cimport fallible, isize, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.base.table cimport WordTable
 from bpe_cli.kernels.rewrite.chain cimport Chain
@@ -12,6 +12,7 @@ cdef class Cache:
     cdef isize words  # the most that this table is to hold
     cdef isize most_words
     cdef PyThread_type_lock lock
+    cdef u64 turn
 
     cdef fallible _renew(self, isize words) except -1
     cdef WordTable current_table(self)

@@ -25,7 +25,9 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     copy_short,
     fallible,
     isize,
+    load_acquire,
     prefetch,
+    store_release,
     u8,
     u32,
     u64,
@@ -66,6 +68,7 @@ class Cache:
     """
 
     table: WordTable
+    turn: u64
 
     def __init__(self, first_words: isize, most_words: isize) -> None:
         """The first table holds `first_words`, and each later one `most_words`."""
@@ -87,12 +90,31 @@ class Cache:
         """A thread keeps this for a whole block, so an old table lives until all have moved on."""
         # Without a GIL, another thread could free the table before this one has its reference.
         with cython.critical_section(self):
-            if PyThread_acquire_lock(self.lock, NOWAIT_LOCK):
+            if _try_lock(self):
                 try:
                     _make_room(self)
                 finally:
-                    PyThread_release_lock(self.lock)
+                    _unlock(self)
             return self.table
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _try_lock(cache: Cache) -> cython.bint:
+    """ThreadSanitizer cannot see inside Python's locks, so `turn` shows it the order they give."""
+    if not PyThread_acquire_lock(cache.lock, NOWAIT_LOCK):
+        return False
+    load_acquire(address(cache.turn))
+    return True
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _unlock(cache: Cache) -> cython.void:
+    store_release(address(cache.turn), 0)
+    PyThread_release_lock(cache.lock)
 
 
 @cfunc
@@ -196,9 +218,9 @@ class Segmenter:
                 self.futile_batches += 1
                 if self.futile_batches > WARM_UP_BATCHES and self.futile_batches % 8:
                     continue
-            if PyThread_acquire_lock(cache.lock, NOWAIT_LOCK):
+            if _try_lock(cache):
                 self._remember(table)
-                PyThread_release_lock(cache.lock)
+                _unlock(cache)
         self.finish(block, copied, target)
 
     def finish(self, block: Buffer, copied: isize, target: Buffer) -> fallible:

@@ -11,7 +11,7 @@ from bpe_cli.reporter import Reporter
 from bpe_cli.streams.fileset import FileSet
 from bpe_cli.streams.inputs import Input, ObjectInput, Source
 lazy from bpe_cli.formats.codes import codes_file, fits_codes, read_codes
-lazy from bpe_cli.formats.huggingface.folder import files_beside
+lazy from bpe_cli.formats.huggingface.folder import TOKENIZER, files_beside
 lazy from bpe_cli.formats.huggingface.reader import read_tokenizer
 lazy from bpe_cli.formats.huggingface.settings import splits_alike
 lazy from bpe_cli.formats.huggingface.writer import huggingface_tokenizer
@@ -20,7 +20,6 @@ lazy from bpe_cli.formats.tiktoken import read_ranks
 
 LARGEST_FILE = 1 << 30
 OPENING_BYTES = 4096
-FOLDER_FILE = "tokenizer.json"
 
 # How the files open. No codes do so: their first line is a header, or two symbols.
 JSON = rb'\s*\{\s*"[^"\n]*"\s*:\s*[-"\[{0-9ntf]'
@@ -34,7 +33,7 @@ def read_model(source: Source, preset: Model | None, files: FileSet, reporter: R
     """`preset` is the scheme that the user named, for a file that does not say how to split."""
     is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(source)
     if isinstance(source, str | os.PathLike) and is_folder:
-        source = os.path.join(source, FOLDER_FILE)
+        source = os.path.join(source, TOKENIZER)
     opened = files.input(source)
     content, as_text = _read(opened)
     if as_text is not None:
@@ -68,7 +67,7 @@ def model_file(model: Model) -> bytes:
 
 def _read_published(content: bytes, source: Input, preset: Model | None, files: FileSet) -> Model:
     if re.match(JSON, content):
-        return read_tokenizer(content, files_beside(source, FOLDER_FILE, files))
+        return read_tokenizer(content, files_beside(source, TOKENIZER, files))
     if re.match(SENTENCEPIECE, content):
         return read_sentencepiece(content)
     return read_ranks(content, preset)

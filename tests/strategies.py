@@ -12,6 +12,7 @@ from support import ROUNDS
 
 from bpe_cli.cli.program import program
 from bpe_cli.jobs import counts
+from bpe_cli.kernels.rewrite import segmenter
 from bpe_cli.learning import sequence
 from bpe_cli.streams import blocks
 
@@ -41,6 +42,7 @@ class Runner:
         with (
             mock.patch.object(blocks, "BLOCK_BYTES", self.block_bytes),
             mock.patch.object(counts, "TASK_BYTES", 32 * self.block_bytes),
+            mock.patch.object(segmenter, "SMALL_JOB_BYTES", self.block_bytes),
             mock.patch.object(sequence, "LEAST_SHARD_BYTES", self.block_bytes),
         ):
             status = program.main([*map(str, [*arguments, *common])], standalone_mode=False)

@@ -53,9 +53,11 @@ def read_sentencepiece(content: bytes) -> Model:
     proto = schema.parse_proto(content)
     trainer, spec = proto.trainer_spec, proto.normalizer_spec
     _refuse_other_settings(proto)
-    names = [piece.piece for piece in proto.pieces]
-    types = [piece.type for piece in proto.pieces]
-    scores = [piece.score for piece in proto.pieces]
+    names, types, scores = [], [], []
+    for piece in proto.pieces:  # once, since protobuf makes an object for each piece each time
+        names.append(piece.piece)
+        types.append(piece.type)
+        scores.append(piece.score)
     _refuse_bad_pieces(names, types, scores, trainer.byte_fallback)
 
     by_type: dict[int, list[tuple[str, int]]] = {kind: [] for kind in KINDS}

@@ -13,6 +13,7 @@ from cython.cimports.bpe_cli.kernels.base.layouts import (
     OUTPUTS_AHEAD,
     SPACE,
     TAB,
+    Batch,
 )
 from cython.cimports.bpe_cli.kernels.base.machine import (
     PyObject_GC_UnTrack,
@@ -202,18 +203,20 @@ class IdSegmenter(Segmenter):
     @cfunc
     @nogil
     @exceptval(check=False)
-    def assemble(self, copied: isize, target: Buffer) -> isize:
-        batch = address(self.batch)
+    def assemble(self, batch: pointer[Batch], copied: isize, target: Buffer) -> cython.void:
         text, written = batch.text, self.chain.written.data
         bounds = cast(pointer[u32], self.miss_bounds.data)
         line_end: pointer[u64] = self.line_end
         end_byte: u8 = self.scanner.record_end
-        size: isize = target.size
+        ids, position = target.data, target.data + target.size
         for i in range(batch.count):
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
-            for position in range(copied, batch.starts[i]):
-                line_end[0] = size // 4
-                line_end += text[position] == end_byte
+            if self.short_words is not None:
+                copied = self.short_words.gap_starts[i]
+            start, earlier_line_end = position, line_end
+            for offset in range(copied, batch.starts[i]):
+                line_end[0] = (position - ids) >> 2
+                line_end += text[offset] == end_byte
             copied = batch.ends[i]
 
             entry = batch.entries[i]
@@ -223,10 +226,12 @@ class IdSegmenter(Segmenter):
             else:
                 output, length = written + bounds[0], bounds[1] - bounds[0]
                 bounds += 1
-            copy_short(target.data + size, output, length)
-            size += length
-        self.line_end, target.size = line_end, size
-        return copied
+            copy_short(position, output, length)
+            position += length
+            if self.short_words is not None:  # A hit could not tell of the line end in its gap.
+                kept = start if line_end == earlier_line_end else NULL
+                position = self.short_words.splice(i, kept, position)
+        self.line_end, target.size = line_end, position - ids
 
     @cfunc
     @nogil

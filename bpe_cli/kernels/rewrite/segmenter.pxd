@@ -5,6 +5,7 @@ from bpe_cli.kernels.base.machine cimport fallible, isize, u64
 from bpe_cli.kernels.base.memory cimport Buffer
 from bpe_cli.kernels.base.table cimport WordTable
 from bpe_cli.kernels.rewrite.chain cimport Chain
+from bpe_cli.kernels.rewrite.short_words cimport ShortWords
 from bpe_cli.kernels.scan.scanner cimport Scanner
 
 cdef class Cache:
@@ -29,12 +30,15 @@ cdef class Segmenter:
     cdef Buffer miss_bounds  # like the chain's bounds, but of whole words
     cdef Buffer line
     cdef Buffer segmented_line
+    cdef ShortWords short_words
+    cdef isize bytes_seen  # so far, except in short texts
     cdef Batch batch
 
     cdef fallible run(self, Buffer block, Buffer target, Cache cache, bint is_short) except -1
     cdef fallible segment(self, Buffer block, Buffer target, Cache cache, WordTable table) except -1 nogil
-    cdef isize assemble(self, isize copied, Buffer target) noexcept nogil
+    cdef void assemble(self, Batch* batch, isize copied, Buffer target) noexcept nogil
     cdef fallible finish(self, Buffer block, isize copied, Buffer target) except? -1 nogil
-    cdef fallible _segment_misses(self) except -1 nogil
+    cdef fallible _find_outputs(self, Batch* batch, WordTable table) except -1 nogil
+    cdef fallible _segment_misses(self, Batch* batch) except -1 nogil
     cdef fallible _count_losses(self) except -1 nogil
-    cdef void _remember(self, WordTable table) noexcept nogil
+    cdef void _remember(self, Batch* batch, WordTable table) noexcept nogil

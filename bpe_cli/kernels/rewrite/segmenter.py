@@ -2,7 +2,8 @@
 
 Text has far fewer distinct words than words, so a word's output is cached in a WordTable and only
 the misses are cut. All threads read one cache without locking. A thread adds its misses only if no
-other is doing so: skipping them is harmless, and nobody ever waits.
+other is doing so: skipping them is harmless, and nobody ever waits. In a long text, each thread
+first sifts out the short words that it knows itself, and only the others go this way.
 """
 
 import re
@@ -37,6 +38,8 @@ from cython.cimports.bpe_cli.kernels.base.memory import Buffer
 from cython.cimports.bpe_cli.kernels.base.table import WordTable
 from cython.cimports.bpe_cli.kernels.base.utf8 import check_utf8
 from cython.cimports.bpe_cli.kernels.rewrite.chain import Chain, miss_all
+from cython.cimports.bpe_cli.kernels.rewrite.layouts import USUAL_HIT_BYTES
+from cython.cimports.bpe_cli.kernels.rewrite.short_words import ShortWords
 from cython.cimports.bpe_cli.kernels.scan.scanner import Scanner
 from cython.cimports.cpython.pythread import (
     NOWAIT_LOCK,
@@ -56,6 +59,7 @@ LONGEST_CACHED_OUTPUT = declare(cython.const[isize], 256)
 ARENA_BYTES_PER_WORD = declare(cython.const[isize], 56)
 WARM_UP_BATCHES = declare(cython.const[isize], 16)
 FIRST_SLOTS_FOR = declare(cython.const[isize], 1 << 17)  # words, which makes one huge page
+SMALL_JOB_BYTES = 1 << 20  # A thread that gets no more than this would not repay its ShortWords.
 
 
 @final
@@ -135,6 +139,8 @@ class Segmenter:
     unknowns: isize
     dropped_bytes: isize
     futile_batches: isize
+    bytes_seen: isize
+    short_words: ShortWords | None
 
     def __init__(
         self,
@@ -176,6 +182,10 @@ class Segmenter:
     ) -> fallible:
         """Segment a block. A short one keeps the GIL, which would cost more to release."""
         table: WordTable | None = None if cache is None else cache.current_table()
+        if self.short_words is None and not is_short and self.chain.rng is None:
+            self.bytes_seen += block.size
+            if self.bytes_seen > SMALL_JOB_BYTES:
+                self.short_words = ShortWords()
         text: Buffer = block if self.normalizing is None else self.normalizing.rewrite(block)
         try:
             if is_short:
@@ -198,37 +208,44 @@ class Segmenter:
         target.size = 0
         while scanned < block.size:
             scanned = self.scanner.scan(block.data, scanned, block.size, batch)
-            if table is None:
-                miss_all(batch)
-                memset(batch.entries, 0, batch.count * cython.sizeof(batch.entries[0]))
-            else:
-                table.find_all(batch)
-                if self.chain.rng is not None:
-                    self.chain.rng.miss_skipping_words(batch)
-            if batch.miss_count:
-                self._segment_misses()
-            if batch.count:
-                most: isize = scanned - copied + batch.count * LONGEST_CACHED_OUTPUT
-                target.reserve(target.size + most + self.chain.written.size)
-                copied = self.assemble(copied, target)
-            if cache is None or table is None or batch.miss_count == 0:
+            if batch.count == 0:
+                continue
+            words = batch if self.short_words is None else self.short_words.sift(batch, copied)
+            self._find_outputs(words, table)
+            most: isize = scanned - copied + batch.count * LONGEST_CACHED_OUTPUT + USUAL_HIT_BYTES
+            target.reserve(target.size + most + self.chain.written.size)
+            self.assemble(words, copied, target)
+            copied = batch.ends[batch.count - 1]
+            if self.short_words is not None:
+                self.short_words.remember()
+            if cache is None or table is None or words.miss_count == 0:
                 continue
             # Phrases without spaces seldom recur. A sample of them will show if that changes.
-            if batch.count - batch.miss_count < batch.count // 16:
+            if batch.count - words.miss_count < batch.count // 16:
                 self.futile_batches += 1
                 if self.futile_batches > WARM_UP_BATCHES and self.futile_batches % 8:
                     continue
             if _try_lock(cache):
-                self._remember(table)
+                self._remember(words, table)
                 _unlock(cache)
         self.finish(block, copied, target)
+
+    def _find_outputs(self, batch: pointer[Batch], table: WordTable | None) -> fallible:
+        if table is None:
+            miss_all(batch)
+            memset(batch.entries, 0, batch.count * cython.sizeof(batch.entries[0]))
+        else:
+            table.find_all(batch)
+            if self.chain.rng is not None:
+                self.chain.rng.miss_skipping_words(batch)
+        if batch.miss_count:
+            self._segment_misses(batch)
 
     def finish(self, block: Buffer, copied: isize, target: Buffer) -> fallible:
         """Append the gap after the last word."""
         target.append(block.data + copied, block.size - copied)
 
-    def _segment_misses(self) -> fallible:
-        batch = address(self.batch)
+    def _segment_misses(self, batch: pointer[Batch]) -> fallible:
         for miss in range(batch.miss_count):
             start: isize = batch.starts[batch.misses[miss]]
             if not (self.has_added_tokens and batch.text[start] == ADDED_TOKEN):
@@ -257,15 +274,17 @@ class Segmenter:
             is_counted[miss] |= flags & (UNKNOWN | DROPPED)
             miss += flags & ENDS_WORD
 
-    def assemble(self, copied: isize, target: Buffer) -> isize:
-        """Append each word's output, and the gap before it. Return where the last word ends."""
-        batch = address(self.batch)
+    def assemble(self, batch: pointer[Batch], copied: isize, target: Buffer) -> cython.void:
+        """Append each word's output, and the gap before it. The first gap starts at `copied`."""
         text, written = batch.text, self.chain.written.data
         bounds = cast(pointer[u32], self.miss_bounds.data)
         position = target.data + target.size
         for i in range(batch.count):
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 16)
             prefetch(cast(pointer[u8], batch.entries[i + OUTPUTS_AHEAD]) + 60)
+            start = position
+            if self.short_words is not None:
+                copied = self.short_words.gap_starts[i]
             gap: isize = batch.starts[i] - copied
             if unlikely(gap > 1 or copied == 0):
                 position += _write_gap(text, copied, gap, position)
@@ -283,11 +302,11 @@ class Segmenter:
                 bounds += 1
             copy_short(position, output, length)
             position += length
+            if self.short_words is not None:
+                position = self.short_words.splice(i, start, position)
         target.size = position - target.data
-        return copied
 
-    def _remember(self, table: WordTable) -> cython.void:
-        batch = address(self.batch)
+    def _remember(self, batch: pointer[Batch], table: WordTable) -> cython.void:
         bounds = cast(pointer[u32], self.miss_bounds.data)
         table.prefetch_misses(batch)
         for miss in range(batch.miss_count):

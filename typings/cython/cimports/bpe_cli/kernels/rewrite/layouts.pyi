@@ -6,5 +6,10 @@ SILENT: int
 WATCHED: int
 LEAVES_START: int
 SHORT: int
+LONGEST_SHORT_WORD: int
+SHORT_SLOT_BITS: int
+USUAL_HIT_BYTES: int
 
+ShortSlot: Any
+ShortKey: Any
 Spelling: Any

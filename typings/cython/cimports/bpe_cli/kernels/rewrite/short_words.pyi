@@ -1,0 +1,1 @@
+from bpe_cli.kernels.rewrite.short_words import *

@@ -37,6 +37,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     least,
     lesser,
     load_quad,
+    prefetch,
     u8,
     u32,
     u64,
@@ -147,7 +148,7 @@ class Lockstep:
 
     def choose_pairs(self, active: pointer[ActiveRun], count: isize, width: isize) -> isize:
         """Find each run's leftmost pair of the lowest rank, and drop the runs that have none."""
-        blocks, no_pair = self.blocks, self.no_pair
+        blocks, no_pair, results = self.blocks, self.no_pair, self.table.results
         kept: isize = 0
         for i in range(count):
             run = active[i]
@@ -156,6 +157,7 @@ class Lockstep:
                 choice = _finish_rank(blocks + run.block, width, run.choice, choice)
             active[kept] = ActiveRun(block=run.block, choice=choice)
             kept += choice < no_pair
+            prefetch(results + ((choice - LEAST_KEY) >> LANE_BITS))  # for `_merge_pairs`
         return kept
 
 

@@ -16,7 +16,7 @@ which is all ones. Building is a search for a pilot that sends a bucket's keys t
 from typing import Any
 
 import cython
-from cython import address, cast, cclass, cfunc, exceptval, final, nogil, pointer
+from cython import address, cast, cclass, cfunc, declare, exceptval, final, nogil, pointer
 from cython.cimports.bpe_cli.kernels.base.keys import KeyTable
 from cython.cimports.bpe_cli.kernels.base.layouts import (
     FIRST_COMPOUND,
@@ -32,6 +32,7 @@ from cython.cimports.bpe_cli.kernels.base.machine import (
     highest_bit,
     isize,
     load64,
+    prefetch,
     scramble,
     u8,
     u32,
@@ -44,6 +45,9 @@ from cython.cimports.bpe_cli.kernels.encode.boundary_filter import BoundaryFilte
 from cython.cimports.bpe_cli.kernels.units.table import UnitTable
 from cython.cimports.libc.stdint import UINT64_MAX
 from cython.cimports.libc.string import memset
+
+CACHED_SLOT_BITS = declare(cython.const[isize], 17)  # More slots repay fetching them early.
+LOOK_AHEAD = declare(cython.const[isize], 32)
 
 # What the merges need to know of a unit: its symbol, and its first and last characters.
 Ends: Any = cython.struct(symbol=u32, first=u32, last=u32)
@@ -96,12 +100,17 @@ class MergeTable:
         """The rank of each symbol's pair with the next, or the number of merges if it has none."""
         pairs = self.pairs
         for i in range(count - 1):
+            if pairs.bits > CACHED_SLOT_BITS:
+                ahead = symbols + min(i + LOOK_AHEAD, count - 2)
+                _prefetch_slot(address(pairs), load64(cast(pointer[u8], ahead)))
             ranks[i] = _rank(address(pairs), load64(cast(pointer[u8], symbols + i)))
 
     def rank_neighbours(
         self, neighbours: pointer[Neighbours], count: isize, keys: pointer[u32]
     ) -> cython.void:
         pairs = self.pairs
+        for i in range(count):
+            _prefetch_slot(address(pairs), cast(pointer[u64], neighbours + i)[0])
         for i in range(count):
             rank = _rank(address(pairs), cast(pointer[u64], neighbours + i)[0])
             keys[neighbours[i].place] = neighbours[i].key + (rank << LANE_BITS)
@@ -124,6 +133,15 @@ def _rank(pairs: pointer[PairHash], key: u64) -> u32:
     slot = _slot(pairs, hashed, pairs.pilots[_bucket(pairs, hashed)])
     rank: u64 = slot[0] ^ hashed << pairs.bits
     return cast(u32, min(rank, pairs.merge_count))
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _prefetch_slot(pairs: pointer[PairHash], key: u64) -> cython.void:
+    hashed: u64 = key * pairs.multiplier
+    prefetch(_slot(pairs, hashed, pairs.pilots[_bucket(pairs, hashed)]))
 
 
 @cfunc

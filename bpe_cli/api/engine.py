@@ -79,8 +79,8 @@ class Compiled:
         return Decoding.of(model, reads_ids=not model.has_all_units, documents=True)
 
 
-class Engine(threading.local):
-    """Each thread that uses it runs `__init__` again, and so gets scratch space of its own."""
+class Engine:
+    """One thread's scratch space."""
 
     def __init__(self, shared: Compiled) -> None:
         self.shared = shared
@@ -120,3 +120,10 @@ class Engine(threading.local):
     @cached_property
     def separator_decoder(self) -> Decoder:
         return Decoding.of(self.shared.model, reads_ids=False).decoder()
+
+
+class EnginePerThread(Engine, threading.local):
+    """Each thread that uses it runs `__init__` again, and so gets scratch space of its own.
+
+    Without a GIL only the garbage collector frees one, so a passing need takes a plain Engine.
+    """

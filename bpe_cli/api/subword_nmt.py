@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import IO, Any
 
 from bpe_cli.api.arguments import Warner, plain
-from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine
+from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine, EnginePerThread
 from bpe_cli.formats.vocabulary import read_units
 from bpe_cli.jobs.rewrites import Dropout
 from bpe_cli.kernels.base.memory import Buffer
@@ -59,7 +59,7 @@ class BPE:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._engine = Engine(Compiled(self._model, documents=False))
+        self._engine = EnginePerThread(Compiled(self._model, documents=False))
 
     @property
     def separator(self) -> str:

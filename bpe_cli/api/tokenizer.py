@@ -12,7 +12,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, overload
 
 from bpe_cli.api.arguments import Warner, integer, plain
-from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine
+from bpe_cli.api.engine import HUGE_TEXT, Compiled, Engine, EnginePerThread
 from bpe_cli.api.stream import IncrementalDecoder, Token, as_list
 from bpe_cli.errors import BpeError, TextError
 from bpe_cli.jobs.rewrites import Dropout
@@ -101,7 +101,7 @@ class Tokenizer:
     def _start(self, state: _State) -> None:
         self._state, self._records = state, state.records
         self._shared = Compiled(state.model, state.model.has_all_units and not state.columns)
-        self._engine = Engine(self._shared)
+        self._engine = EnginePerThread(self._shared)
         self._is_plain = not (state.dropout or state.columns)
 
     def __getstate__(self) -> tuple[_State, dict[str, Any]]:

@@ -3,6 +3,7 @@ import math
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,8 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if WINDOWS and (mark := item.get_closest_marker("posix")):
         pytest.skip(f"Windows has no {mark.args[0]}")
+    if sysconfig.get_config_var("Py_GIL_DISABLED") and item.get_closest_marker("memory"):
+        pytest.skip("free-threaded Python's allocator takes more memory, and keeps it")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -45,8 +45,7 @@ class ShortWords:
 
     def __init__(self) -> None:
         self.memory = Buffer()
-        # The buffer's slack makes up the last slots, so that they all fit into one huge page.
-        size: isize = (cython.sizeof(ShortSlot) << SHORT_SLOT_BITS) - 64
+        size: isize = cython.sizeof(ShortSlot) << SHORT_SLOT_BITS
         self.slots = cast(pointer[ShortSlot], self.memory.reserve(size))
 
     def sift(self, batch: pointer[Batch], copied: isize) -> pointer[Batch]:
@@ -55,7 +54,7 @@ class ShortWords:
         text, slots, hits = batch.text, self.slots, cast(pointer[u8], self.hits)
         others: isize = 1
         size: u32 = 0
-        for first in range(1, batch.count, 64):
+        for first in range(1, batch.count, 64):  # in groups, whose cache misses overlap
             ends: pointer[u32] = batch.ends + first
             count: isize = min(64, batch.count - first)
             for i in range(count):
@@ -91,7 +90,7 @@ class ShortWords:
 
     def remember(self) -> cython.void:
         """Keep the short words that were spliced. The first word's gap may start a block."""
-        others, chosen = address(self.others), self.places
+        others, chosen = address(self.others), self.places  # which are not needed any more
         count: isize = 0
         for i in range(1, others.count):
             longest: u32 = max(others.ends[i] - self.gap_starts[i], self.output_lengths[i])

@@ -3,13 +3,12 @@ import math
 import os
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture.engine import ConjectureRunner
-from support import COMMAND, ROUNDS, TOY_CODES, WINDOWS, write
+from support import COMMAND, FREE_THREADED, ROUNDS, TOY_CODES, WINDOWS, write
 
 import bpe_cli
 
@@ -31,12 +30,13 @@ ConjectureRunner.generate_mutations_from = lambda *_: None
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "posix(feature): needs something that Windows lacks")
+    config.addinivalue_line("markers", "usual_allocator: has a limit that only this one meets")
 
 
 def pytest_runtest_setup(item):
     if WINDOWS and (mark := item.get_closest_marker("posix")):
         pytest.skip(f"Windows has no {mark.args[0]}")
-    if sysconfig.get_config_var("Py_GIL_DISABLED") and item.get_closest_marker("memory"):
+    if FREE_THREADED and item.get_closest_marker("usual_allocator"):
         pytest.skip("free-threaded Python's allocator takes more memory, and keeps it")
 
 

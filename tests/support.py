@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 import threading
 from pathlib import Path
 
@@ -13,6 +14,7 @@ HEADER = "#version: 0.2\n"
 TOY_CODES = HEADER + "l o\nlo w</w>\nlo w\ne r</w>\n"
 SUBWORD_NMT = [sys.executable, "-c", "from subword_nmt.subword_nmt import main; main()"]
 WINDOWS = sys.platform == "win32"
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 ROUNDS = float(os.environ.get("BPE_ROUNDS", 1))  # multiplies the examples of the property tests
 
 

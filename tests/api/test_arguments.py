@@ -114,7 +114,13 @@ def test_a_seeded_tokenizer_goes_on_where_it_was_pickled():
 
 @pytest.mark.memory
 @pytest.mark.posix("/proc")
-@pytest.mark.parametrize("method", ["encode", "units", "offsets"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "encode",
+        *(pytest.param(name, marks=pytest.mark.usual_allocator) for name in ("units", "offsets")),
+    ],
+)
 def test_one_huge_text_leaves_no_scratch_space_behind(method):
     script = f"""
 import bpe_cli

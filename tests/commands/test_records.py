@@ -218,6 +218,7 @@ def test_an_error_in_a_whole_input_names_its_line(bpe, fault):
 
 @pytest.mark.posix("resource limits")
 @pytest.mark.memory
+@pytest.mark.usual_allocator
 def test_a_whole_input_can_be_longer_than_any_line(bpe):
     encode, _ = learn_model(bpe, "gpt2")
     script = "yes ' the train' | tr -d '\\n' | head -c 300000000 | "

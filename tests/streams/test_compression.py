@@ -132,6 +132,7 @@ def test_a_later_stream_that_is_cut_or_damaged_anywhere(bpe, suffix, compress):
 
 @pytest.mark.posix("resource limits")
 @pytest.mark.memory
+@pytest.mark.usual_allocator
 def test_memory_does_not_grow_with_the_ratio(compress):
     Path("in").write_bytes(compress((b"a" * 1023 + b"\n") * 2048) * 100)
     assert peak_kilobytes("bpe vocab -i in -o out --num-workers 1") < 150_000
